@@ -18,12 +18,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::Body;
+use serde::{Deserialize, Serialize};
 
 use self::guide::{Finding, Invitation};
 use crate::core::button::Press;
+use crate::core::delivery::{Postponement, Purpose};
 use crate::core::failure::{Class, Failure};
 use crate::core::ids::{AccountId, ChatId, Digest, EventId, Nonce, Position, PostId, ThreadId, UserId};
-use crate::core::inbound::{Act, Echo, Person, Spot, Standing};
+use crate::core::inbound::{Act, Echo, Part, Person, Spot, Standing};
 use crate::core::layout::{Abilities, Post, Upload};
 use crate::core::message::{Destination, Place};
 use crate::core::time::Time;
@@ -44,6 +46,18 @@ pub trait Channel: Send + Sync {
     /// Differs whenever an edit is needed. Priority is left out, since no edit can change how a post arrived.
     fn digest(&self, post: &Post) -> Digest {
         Digest::of(&(&post.heading, &post.body, &post.footer, &post.buttons))
+    }
+
+    /// For a service with a budget: until when posts with this purpose must wait. It is asked before
+    /// each send, and must not block.
+    fn postponement(&self, _purpose: Purpose) -> Option<Postponement> {
+        None
+    }
+
+    /// Says that the service's budget is running low. Agents get it as a warning, and the person is
+    /// told once a day.
+    fn shortage(&self) -> Option<String> {
+        None
     }
 
     /// Waits for more events. Calling it again tells the service that the last batch is stored.
@@ -147,6 +161,9 @@ pub struct Outgoing<'a> {
     /// The same on every attempt at this post, for a service that can spot a repeat.
     pub token: &'a Nonce,
     pub post: &'a Post,
+    pub purpose: Purpose,
+    /// Those who may answer in a shared chat, for a service that notifies only whoever is mentioned.
+    pub answerers: &'a [UserId],
     pub reply_to: Option<&'a PostId>,
     pub home: &'a Home,
 }
@@ -209,6 +226,9 @@ pub struct Inbound {
     pub act: Act,
     pub text: String,
     pub files: Vec<RemoteFile>,
+    pub part: Part,
+    /// What it held that no agent can be given, such as "a sticker". The person is told of each.
+    pub omitted: Vec<String>,
     pub tap: Option<TapId>,
     pub detail: Option<serde_json::Value>,
 }
@@ -236,6 +256,8 @@ impl Inbound {
             act,
             text: String::new(),
             files: Vec::new(),
+            part: Part::Whole,
+            omitted: Vec::new(),
             tap: None,
             detail: None,
         }
@@ -245,6 +267,8 @@ impl Inbound {
 #[derive(Clone, Debug)]
 pub struct TapId(pub String);
 
+/// It is stored until the file has been fetched, so it must hold no credential.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoteFile {
     /// Whatever the channel needs to fetch it.
     pub handle: String,
@@ -252,7 +276,7 @@ pub struct RemoteFile {
     pub kind: FileKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileKind {
     Photo,
     VoiceNote,

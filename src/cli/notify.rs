@@ -54,9 +54,9 @@ impl Notify {
         let text = text_or_stdin(self.text.or_else(|| (!self.files.is_empty()).then(String::new)))?;
         let content = Content {
             title: self.title,
-            body: Text::markdown(text),
             priority: self.priority,
             files: self.files,
+            ..Content::new(Text::markdown(text))
         };
         let sent =
             self.agent.session(Presence::Passing)?.notify(Notice { key: self.key, ..content.into() }).await?;

@@ -8,7 +8,7 @@ use super::message::{Attachment, Message, Origin, Priority};
 use super::question::{Mode, Outcome, Question, State, list};
 use crate::text::{Text, Unit, excerpt};
 
-/// No footer is longer, in any unit. The room is kept free from the start, so that showing an
+/// No footer is longer, in the service's own unit. The room is kept free from the start, so that showing an
 /// outcome never moves text from one part to another.
 pub const FOOTER_ROOM: usize = 280;
 pub const SETTLED_AT_DESK: &str = "✔ Settled at the desk.";
@@ -19,12 +19,24 @@ pub struct Card {
     /// Starts with the `#code` on a question.
     pub heading: String,
     pub body: Vec<Text>,
+    /// May come as a file without making the card incomplete.
+    pub details: Option<Text>,
     pub files: Vec<Attachment>,
     /// The part that changes; present on any card that can.
     pub footer: Option<String>,
     pub buttons: Vec<Button>,
+    /// What the buttons take of a post's length. It stays the same once they are gone.
+    pub button_room: usize,
+    /// Present on an approval: the footer for when the card cannot be shown whole.
+    pub approval: Option<Incomplete>,
     pub priority: Priority,
     pub is_closed: bool,
+}
+
+/// What an approval says where it is too long to stand beside its buttons.
+#[derive(Clone, Debug)]
+pub struct Incomplete {
+    footer: String,
 }
 
 /// A message together with its current state.
@@ -57,16 +69,22 @@ impl Card {
         let mut card = Self {
             heading: message.author.as_ref().map_or("farhail".into(), |agent| agent.name.clone()),
             body: Vec::new(),
+            details: content.details.clone(),
             // A card that is shown again stands below the first, and its files.
             files: if copy.reply_to.is_none() { content.files.clone() } else { Vec::new() },
             footer: None,
             buttons: Vec::new(),
+            button_room: 0,
+            approval: None,
             priority: content.priority,
             is_closed: subject.is_closed(),
         };
         match content.title.as_deref().map(str::trim) {
             None | Some("") => {}
-            Some(title) if title.len() <= TITLE_BYTES && !title.contains(char::is_control) => {
+            Some(title)
+                if title.len().max(can.unit.count(title)) <= TITLE_BYTES
+                    && !title.contains(char::is_control) =>
+            {
                 card.heading = format!("{}: {title}", card.heading);
             }
             Some(title) => card.body.push(Text::plain(title)),
@@ -76,6 +94,10 @@ impl Card {
             Subject::Plain => {}
             Subject::Question(question) => card.ask(question, copy, can),
             Subject::Chooser(chooser) => card.choose(chooser, copy, can),
+        }
+        if can.button_room > 0 {
+            let room = |button: &Button| can.button_room + can.unit.count(&button.label);
+            card.button_room = card.buttons.iter().map(room).sum();
         }
         if subject.is_closed() {
             card.buttons.clear();
@@ -89,6 +111,14 @@ impl Card {
     pub fn with_note(self, note: Option<&str>) -> Self {
         let Some(note) = note else { return self };
         Self { footer: Some(Unit::Bytes.clip(note, FOOTER_ROOM)), is_closed: true, ..self }
+    }
+
+    /// Takes away every button that allows, since the person cannot see all that they would allow.
+    pub(super) fn withhold_allow(&mut self) {
+        if let Some(Incomplete { footer }) = self.approval.take().filter(|_| !self.is_closed) {
+            self.buttons.drain(..self.buttons.len().saturating_sub(1));
+            self.footer = Some(footer);
+        }
     }
 
     fn ask(&mut self, question: &Question, copy: &Copy, can: &Abilities) {
@@ -121,6 +151,13 @@ impl Card {
         if mode == Mode::Multiple && has_buttons {
             self.add_button(copy, "Done".into(), Action::Done);
         }
+        self.approval = question.form.is_approval().then(|| Incomplete {
+            footer: format!(
+                "This is too long to stand beside a button that allows it. Read all of it, then send “#{} yes” \
+                 to allow, or “#{0} no”.",
+                question.code
+            ),
+        });
         let how = self.how_to_answer(question, can);
         self.footer = Some(match &question.state {
             State::Waiting if copy.reply_to.is_some() => format!("Not decided yet. {how}"),

@@ -62,6 +62,34 @@ pub enum CopyState {
     Cancelled,
 }
 
+/// Why a post is sent, from the most pressing to the least. It orders the outbox, and lets a channel
+/// with a budget decide what is worth spending it on.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Purpose {
+    /// Shows a card that waits for the person: a question, a reminder of one, or "Which is this for?".
+    Question,
+    /// farhail's own word to the person.
+    Remark,
+    /// A notice of high priority.
+    Urgent,
+    /// Changes a card that the person already has, as when it shows how its question ended.
+    Revision,
+    Notice,
+    /// Replaces a notice that has the same key. While it waits, a later version takes its place.
+    Progress,
+}
+
+/// A channel's word that it will not spend its budget on some purpose yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Postponement {
+    pub until: Time,
+    /// For the agent, whose message is reported as queued.
+    pub reason: String,
+}
+
 impl Copy {
     fn is_promising(&self) -> bool {
         self.delivered || self.state == CopyState::Queued && self.problem.is_none()

@@ -62,9 +62,23 @@ pub enum Act {
     },
     /// Changed an earlier message.
     Edit,
+    /// Put a reaction on this post. The text is its emoji.
+    React(PostId),
     Command(Command),
     /// Sent what an agent cannot be given, such as a sticker; the text says what.
     Unsupported(String),
+}
+
+/// Whether the person's app has sent one message of theirs as several.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Part {
+    #[default]
+    Whole,
+    /// The text is so near the service's limit that the rest of a paste may follow.
+    NearLimit,
+    /// One of the files that were sent together under this id.
+    Album(String),
 }
 
 /// A post by some farhail, as it has appeared in a chat.
@@ -74,6 +88,8 @@ pub struct Echo {
     pub post: PostId,
     pub position: Position,
     pub digest: Digest,
+    /// It shows how its question ended.
+    pub is_closed: bool,
 }
 
 /// What a written message was attached to.

@@ -18,7 +18,8 @@ const MOST_PARTS_WITHOUT_FILES: usize = 20;
 const FRAME: usize = 16;
 const GLANCE_LINES: usize = 5;
 const PREVIEW: usize = 800;
-pub const LONG_TEXT_NAME: &str = "message.md";
+const HEADING_ROOM: usize = 220;
+const LONG_TEXT_NAME: &str = "message.md";
 
 /// What a service can do, as data.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +30,8 @@ pub struct Abilities {
     /// The length of the text that can go with a file.
     pub caption: usize,
     pub buttons: usize,
+    /// What each button takes from `text`, besides its label. Zero where buttons take nothing from it.
+    pub button_room: usize,
     /// Longer labels are not shown whole on a phone.
     pub label_chars: usize,
     pub manner: Manner,
@@ -141,25 +144,20 @@ impl Post {
 
 /// The card's posts in order: files first, so that the buttons come last. A card that will never
 /// be edited may put its text in the caption of its only file.
-pub fn lay_out(card: Card, editable: bool, can: &Abilities) -> Result<Vec<(Slot, Post)>, Unfit> {
+pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(Slot, Post)>, Unfit> {
     if can.manner == Manner::Glance {
         return Ok(vec![(Slot::Text(0), glance(card, can))]);
     }
+    card.heading = can.unit.clip(&card.heading, HEADING_ROOM);
     let frame = can.unit.count(&card.heading) + FRAME;
+    let Fitted { parts, attached, is_whole } = fit(&card, can.text - frame, can);
+    if !is_whole {
+        card.withhold_allow();
+    }
     let mut uploads: Vec<_> = card.files.iter().cloned().map(Upload::Stored).collect();
-    let length: usize = card.body.iter().map(|text| text.length(can.unit) + 2).sum();
+    let length: usize = card.body.iter().chain(&card.details).map(|text| text.length(can.unit) + 2).sum();
     let captioned = !editable && uploads.len() == 1 && frame + length <= can.caption;
-
-    let room = can.text - frame;
-    let last_room = room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM);
-    let most = if can.file_bytes.is_some() { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
-    let parts = pack(&card.body, can.unit, room, last_room, most).unwrap_or_else(|| {
-        let sources: Vec<_> = card.body.iter().map(|text| text.source.as_str()).collect();
-        let whole = sources.join("\n\n");
-        let preview = Text::plain(can.unit.clip(&whole, PREVIEW));
-        uploads.push(Upload::LongText(whole));
-        vec![vec![preview, Text::plain(format!("The whole text is in {LONG_TEXT_NAME}."))]]
-    });
+    uploads.extend(attached.map(Upload::LongText));
 
     let mut posts: Vec<(Slot, Post)> = Vec::new();
     for upload in uploads {
@@ -182,13 +180,51 @@ pub fn lay_out(card: Card, editable: bool, can: &Abilities) -> Result<Vec<(Slot,
         posts.push((Slot::Text(index), Post::quiet(heading, parts.next().unwrap_or_default())));
     }
     if let Some((_, last)) = posts.last_mut() {
-        (last.footer, last.buttons, last.priority) = (card.footer, card.buttons, card.priority);
+        last.footer = card.footer.map(|footer| can.unit.clip(&footer, FOOTER_ROOM));
+        (last.buttons, last.priority, last.is_closed) = (card.buttons, card.priority, card.is_closed);
     }
     Ok(posts)
 }
 
+/// A card's text, shared out between posts and a file.
+struct Fitted {
+    parts: Vec<Vec<Text>>,
+    attached: Option<String>,
+    /// Whether the person has all of the body before them when they see the buttons.
+    is_whole: bool,
+}
+
+/// Attaches as little as it can: nothing, else the details, else all the text.
+fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
+    let last_room = room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM) - card.button_room;
+    let takes_files = can.file_bytes.is_some();
+    let most = if takes_files { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
+    // A chat shows the parts of a card together, but a notification stands alone.
+    let together = if can.manner == Manner::Chat { most } else { 1 };
+    let packed = |texts: &[Text], most| pack(texts, can.unit, room, last_room, most);
+    let note = |what| Text::plain(format!("{what} in {LONG_TEXT_NAME}."));
+    let all: Vec<_> = card.body.iter().chain(&card.details).cloned().collect();
+
+    if let Some(parts) = packed(&all, together) {
+        return Fitted { parts, attached: None, is_whole: true };
+    }
+    if let Some(details) = card.details.as_ref().filter(|_| takes_files)
+        && let Some(parts) = packed(&[&card.body[..], &[note("The rest is")]].concat(), together)
+    {
+        return Fitted { parts, attached: Some(details.source.clone()), is_whole: true };
+    }
+    if let Some(parts) = packed(&all, most) {
+        return Fitted { parts, attached: None, is_whole: false };
+    }
+    let whole = all.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n\n");
+    let note = note("The whole text is");
+    let preview = Text::plain(can.unit.clip(&whole, PREVIEW.min(last_room - note.length(can.unit) - 2)));
+    Fitted { parts: vec![vec![preview, note]], attached: Some(whole), is_whole: false }
+}
+
 /// No one should press a button under a question that they cannot see whole.
-fn glance(card: Card, can: &Abilities) -> Post {
+fn glance(mut card: Card, can: &Abilities) -> Post {
+    card.body.extend(card.details);
     let whole = card.body.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n");
     let fits =
         can.unit.count(&whole) <= can.text && whole.lines().count() <= GLANCE_LINES && card.files.is_empty();

@@ -33,6 +33,8 @@ pub enum Invalid {
     Html(#[from] crate::text::html::Refused),
     #[error("HTML cannot be split, and this is over the limit of 4096 characters.")]
     LongHtml,
+    #[error("The details can be Markdown or plain text, and not HTML.")]
+    HtmlDetails,
     #[error("There are {0} choices; the limit is {CHOICES}.")]
     ManyChoices(usize),
     #[error("Choice {0} is over the limit of {CHOICE_CHARS} characters.")]

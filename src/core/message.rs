@@ -48,6 +48,10 @@ pub struct Attachment {
 pub struct Content<F = Attachment> {
     pub title: Option<String>,
     pub body: Text,
+    /// Follows the body, or comes as a file where it is too long. An approval can be allowed with one
+    /// tap only if its body is shown whole, so a long file change belongs here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Text>,
     #[serde(default)]
     pub priority: Priority,
     #[serde(default = "Vec::<F>::new")]
@@ -56,21 +60,31 @@ pub struct Content<F = Attachment> {
 
 impl<F> Content<F> {
     pub fn new(body: Text) -> Self {
-        Self { title: None, body, priority: Priority::Normal, files: Vec::new() }
+        Self { title: None, body, details: None, priority: Priority::Normal, files: Vec::new() }
     }
 
     pub fn with_files<G>(self, files: Vec<G>) -> Content<G> {
-        Content { title: self.title, body: self.body, priority: self.priority, files }
+        Content { title: self.title, body: self.body, details: self.details, priority: self.priority, files }
+    }
+
+    /// The title, the body and the details, for lists and pages.
+    pub fn full_text(&self) -> String {
+        let details = self.details.as_ref().map(|details| &details.source);
+        let parts = self.title.iter().chain([&self.body.source]).chain(details);
+        parts.map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 
     pub fn check(&self) -> Result<(), Invalid> {
         let title = self.title.as_deref().unwrap_or_default();
-        if self.body.source.len() + title.len() > limits::TEXT_BYTES {
+        let details = self.details.as_ref().map_or(0, |details| details.source.len());
+        if self.body.source.len() + details + title.len() > limits::TEXT_BYTES {
             Err(Invalid::LongText)
         } else if self.files.len() > limits::FILES {
             Err(Invalid::ManyFiles(self.files.len()))
         } else if self.body.is_blank() && self.files.is_empty() {
             Err(Invalid::BlankText)
+        } else if self.details.as_ref().is_some_and(|details| details.format == Format::Html) {
+            Err(Invalid::HtmlDetails)
         } else if self.body.format == Format::Html
             && Unit::Utf16.count(&html::visible(&self.body.source)?) > limits::HTML_UNITS
         {

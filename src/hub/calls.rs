@@ -10,11 +10,9 @@ use crate::api::*;
 use crate::clock;
 use crate::core::desk::Watch;
 use crate::core::failure::Class;
-use crate::core::ids::{EntryId, FileId, MessageId};
-use crate::core::message::Content;
+use crate::core::ids::{EntryId, MessageId};
 use crate::core::time::Time;
 use crate::switchboard::{Result, Sender, Topic, Turn};
-use crate::values::mask;
 
 const INBOX_PAGE: usize = 50;
 /// How long a read waits for a hub that has just started to fetch what was sent before.
@@ -70,17 +68,6 @@ impl Visit<'_> {
         })?;
         self.sender = Some(sender.clone());
         Ok((value, sender))
-    }
-
-    /// An agent may pass on a log or an environment that holds farhail's own credentials.
-    pub fn masked(&self, text: &str) -> String {
-        crate::tokens::mask(&mask(text, self.hub.lines.lock().secrets().chain(self.caller.profile.secrets())))
-    }
-
-    fn mask(&self, content: &mut Content<FileId>, choices: &mut [String]) {
-        for text in [&mut content.body.source].into_iter().chain(&mut content.title).chain(choices) {
-            *text = self.masked(text);
-        }
     }
 
     /// The hub looks for the keyboard where the last hook ran.
@@ -158,7 +145,7 @@ fn problems(hub: &Hub, account: &crate::core::ids::AccountId) -> Result<Vec<Stri
 
 impl ServeAgent for Notify {
     async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Sent> {
-        visit.mask(&mut self.content, &mut []);
+        visit.screen(&mut self.content, None).await?;
         visit.prepare(&mut self.watch);
         let (message, _) = visit.enter(|turn, sender| turn.notify(sender, self))?;
         let watching =
@@ -174,7 +161,7 @@ impl ServeAgent for Notify {
 
 impl ServeAgent for Ask {
     async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Report> {
-        visit.mask(&mut self.content, &mut self.form.choices);
+        visit.screen(&mut self.content, Some(&mut self.form)).await?;
         visit.prepare(&mut self.watch);
         let patience = self.patience;
         let (message, sender) = visit.enter(|turn, sender| turn.ask(sender, self))?;

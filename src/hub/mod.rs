@@ -6,18 +6,18 @@ mod files;
 mod lines;
 mod listener;
 mod person;
+mod process;
 mod routes;
+mod screening;
 mod sender;
 mod setup;
 mod signals;
 mod speaker;
 mod upkeep;
 
-use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use anyhow::Context;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -25,10 +25,11 @@ use self::lines::Lines;
 use self::signals::Signals;
 use crate::clock;
 use crate::core::time::Time;
-use crate::home::{Home, Lock};
-use crate::os::{Interrupts, Listener, Socket};
+use crate::home::Home;
 use crate::store::Store;
 use crate::switchboard::{Result, Switchboard, Topic, Turn};
+
+pub use process::start;
 
 pub struct Hub {
     home: Home,
@@ -45,69 +46,37 @@ pub struct Hub {
     _lock: std::fs::File,
 }
 
-/// A hub that has its lock, its store and its socket.
-pub struct Ready {
-    hub: Arc<Hub>,
-    socket: Socket,
-    listener: Listener,
-    interrupts: Interrupts,
-}
-
-/// `None` if another hub is running.
-pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
-    home.create()?;
-    anyhow::ensure!(
-        !home.connection().exists(),
-        "this machine now uses another machine's hub. Restart this agent"
-    );
-    let Some(lock) = home.try_lock(Lock::Hub).context("cannot lock the hub's folder")? else {
-        return Ok(None);
-    };
-    let store =
-        Store::open(&home.store()).with_context(|| format!("cannot open {}", home.store().display()))?;
-    let hub = Arc::new(Hub {
-        switchboard: Mutex::new(Switchboard::new(store)),
-        signals: Signals::default(),
-        lines: Mutex::new(Lines::new(&home)),
-        voices: Default::default(),
-        pairings: Default::default(),
-        keyboard: Mutex::default(),
-        started_at: clock::now(),
-        last_call: Mutex::new(clock::now()),
-        stopping: CancellationToken::new(),
-        home,
-        _lock: lock,
-    });
-    hub.turn(|turn| turn.start())?;
-    files::sweep(&hub);
-    hub.refresh()?;
-    let socket = Socket::of(hub.home.path())?;
-    let listener = socket.listen().context("cannot open the hub's socket")?;
-    Ok(Some(Ready { hub, socket, listener, interrupts: Interrupts::catch()? }))
-}
-
-impl Ready {
-    pub async fn serve(mut self) -> io::Result<()> {
-        let hub = &self.hub;
-        tracing::info!(pid = std::process::id(), version = crate::api::VERSION, "started");
-        tokio::select! {
-            served = axum::serve(self.listener, routes::router(hub.clone())) => served?,
-            () = upkeep::run_timers(hub) => {}
-            () = desk::run(hub) => {}
-            () = speaker::run(hub) => {}
-            () = upkeep::until_idle(hub, &self.socket) => {}
-            () = hub.stopping.cancelled() => {}
-            _ = self.interrupts.next() => {}
-        }
-        hub.stopping.cancel();
-        self.socket.remove();
-        hub.finish_sending().await;
-        tracing::info!("stopped");
-        Ok(())
-    }
-}
-
 impl Hub {
+    fn new(home: Home, store: Store, lock: std::fs::File) -> Result<Arc<Self>> {
+        let hub = Arc::new(Self {
+            switchboard: Mutex::new(Switchboard::new(store)),
+            signals: Signals::default(),
+            lines: Mutex::new(Lines::new(&home)),
+            voices: Default::default(),
+            pairings: Default::default(),
+            keyboard: Mutex::default(),
+            started_at: clock::now(),
+            last_call: Mutex::new(clock::now()),
+            stopping: CancellationToken::new(),
+            home,
+            _lock: lock,
+        });
+        hub.turn(|turn| turn.start())?;
+        files::sweep(&hub);
+        hub.refresh()?;
+        Ok(hub)
+    }
+
+    /// All that the hub does of its own accord. It ends when there has been nothing to do for a while.
+    async fn work(self: &Arc<Self>) {
+        tokio::select! {
+            () = upkeep::run_timers(self) => {}
+            () = desk::run(self) => {}
+            () = speaker::run(self) => {}
+            () = upkeep::until_idle(self) => {}
+        }
+    }
+
     /// One transaction, after which whoever waits on what it changed is woken.
     fn turn<T>(&self, work: impl FnOnce(&mut Turn) -> Result<T>) -> Result<T> {
         let (value, changed) = self.switchboard.lock().turn(clock::now(), work)?;

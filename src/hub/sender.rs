@@ -8,7 +8,7 @@ use super::Hub;
 use super::lines::Line;
 use crate::channels::Outgoing;
 use crate::core::card::Card;
-use crate::core::delivery::{Copy, Track};
+use crate::core::delivery::{Copy, Purpose, Track};
 use crate::core::failure::{Class, Failure};
 use crate::core::ids::ThreadId;
 use crate::core::layout::{Post, Slot, lay_out};
@@ -139,6 +139,8 @@ async fn fill(hub: &Hub, line: &Line, copy: &Copy, slot: &Slot, post: &Post) -> 
         thread: copy.thread.as_ref(),
         token: &record.token,
         post,
+        purpose: Purpose::Notice,
+        answerers: &[],
         reply_to: copy.reply_to.as_ref(),
         home: &hub.home,
     };

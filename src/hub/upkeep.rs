@@ -10,7 +10,6 @@ use super::sender::STORE_RETRY;
 use crate::clock;
 use crate::core::limits;
 use crate::core::time::{Time, hours, minutes};
-use crate::os::Socket;
 use crate::switchboard::{Result, Topic};
 
 const IDLE_EXIT: Duration = minutes(10);
@@ -27,7 +26,7 @@ pub async fn run_timers(hub: &Hub) {
     }
 }
 
-pub async fn until_idle(hub: &Arc<Hub>, socket: &Socket) {
+pub async fn until_idle(hub: &Arc<Hub>) {
     let mut pruned_at = Time(0);
     let mut busy_at = clock::now();
     loop {
@@ -54,8 +53,7 @@ pub async fn until_idle(hub: &Arc<Hub>, socket: &Socket) {
         if { round }().inspect_err(|error| tracing::error!(%error, "cannot tidy up")).unwrap_or(false) {
             busy_at = now;
         }
-        // Without its socket, as when the home folder was deleted, no front can reach this hub.
-        if now.since(busy_at.max(*hub.last_call.lock())) >= idle_exit || !socket.exists() {
+        if now.since(busy_at.max(*hub.last_call.lock())) >= idle_exit {
             return;
         }
     }

@@ -2,6 +2,7 @@
 //! call to this machine's hub.
 
 mod environment;
+mod files;
 mod openapi;
 mod relay;
 
@@ -57,7 +58,7 @@ impl Listener {
         let routes = mcp::router(front.clone()).merge(relay::calls(front.client()?));
         let routes = routes
             .route_layer(axum::middleware::map_request(refuse_oversized))
-            .merge(relay::files(front.client()?));
+            .merge(files::router(front.client()?));
         let guarded = routes.route("/page", get(relay::page)).layer(DefaultBodyLimit::max(mcp::BODY_BYTES));
         let open = Router::new()
             .route(
@@ -87,7 +88,7 @@ impl Listener {
 
 /// The page that `/page` is, on a server of its own.
 pub fn local_page(client: Arc<Client>, token: &str) -> Router {
-    let routes = relay::calls(client.clone()).merge(relay::files(client)).route("/", get(relay::page));
+    let routes = relay::calls(client.clone()).merge(files::router(client)).route("/", get(relay::page));
     Guard::for_page(token).protect(routes, Router::new())
 }
 

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use axum::extract::{Path, Query, State};
-use axum::routing::{post, put};
+use axum::routing::post;
 use axum::{Extension, Json, Router};
 
 use crate::api::{self, *};
 use crate::client::Client;
-use crate::core::ids::{FileId, FrontId};
-use crate::core::message::Attachment;
+use crate::core::ids::FrontId;
 use crate::tokens::{Grant, Role};
 use crate::web::{LOCAL_PAGE, Page};
 
@@ -40,10 +38,6 @@ impl Visitor for Routes {
 pub fn calls(client: Arc<Client>) -> Router {
     let who = post(async |Extension(grant): Extension<Grant>| Json(grant));
     visit_public_calls(Routes(Router::new())).0.route(WhoAmI::PATH, who).with_state(client)
-}
-
-pub fn files(client: Arc<Client>) -> Router {
-    Router::new().route(&format!("{FILES}/{{id}}"), put(upload).get(download)).with_state(client)
 }
 
 async fn for_agent<C: Call>(
@@ -86,17 +80,4 @@ fn need_person(grant: &Grant) -> Result<(), api::Error> {
             .because("That is for the person, and this is an agent's token. Do it on the hub's machine.")
     };
     (grant.role == Role::Person).then_some(()).ok_or_else(refusal)
-}
-
-async fn upload(
-    State(hub): Hub,
-    Path(id): Path<FileId>,
-    Query(named): Query<Named>,
-    body: Body,
-) -> Reply<Attachment> {
-    hub.relay_upload(&id, &named, reqwest::Body::wrap_stream(body.into_data_stream())).await.map(Json)
-}
-
-async fn download(State(hub): Hub, Path(id): Path<FileId>) -> Result<Body, api::Error> {
-    Ok(Body::from_stream(hub.open_file(&id).await?.bytes_stream()))
 }

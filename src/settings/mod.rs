@@ -42,6 +42,7 @@ macro_rules! register {
             pub network: net::Settings,
             pub remind_after: Option<Span>,
             pub quiet_hours: Option<quiet::QuietHours>,
+            pub files: FileSettings,
             pub hooks: HookSettings,
             pub hub: HubSettings,
         }
@@ -64,6 +65,13 @@ register!(ntfy, telegram, slack, discord);
 pub struct HubSettings {
     /// How long the hub stays with nothing to do.
     pub idle_exit: Option<Span>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FileSettings {
+    /// Lets agents send private keys and credential files. It counts only in the hub's own file.
+    pub allow_credentials: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

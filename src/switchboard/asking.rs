@@ -178,5 +178,6 @@ fn no_such_question() -> crate::api::Error {
 
 fn fingerprint(content: &Content, form: &Form) -> Digest {
     let files: Vec<_> = content.files.iter().map(|file| (&file.name, &file.digest)).collect();
-    Digest::of(&(&content.title, &content.body, files, form))
+    let digest = Digest::of(&(&content.title, &content.body, files, form));
+    content.details.as_ref().map_or(digest.clone(), |details| Digest::of(&(digest, details)))
 }

@@ -57,6 +57,7 @@ impl Turn<'_> {
             Act::Write { position, context } => {
                 (self.written(&origin.place, position, context, reply.clone())?, None)
             }
+            Act::React(_) => dropped("Reactions are not passed on."),
             Act::Edit => (self.edited(&origin, reply.clone())?, None),
             Act::Command(command) => (Fate::Handled, Some(self.obey(command, &origin.place)?)),
             Act::Unsupported(what) => dropped(format!("{what} Nothing was passed on.")),

@@ -19,7 +19,7 @@ impl Turn<'_> {
         let view = |question: Question, content: Content| OpenQuestion {
             id: question.id,
             code: question.code,
-            question: full_text(&content),
+            question: content.full_text(),
             agent: question.agent.name,
             agent_id: question.agent.id,
             mode: question.form.mode,
@@ -102,7 +102,7 @@ impl Turn<'_> {
             kind: message.kind.into(),
             from: message.author.map_or("farhail".into(), |agent| agent.name),
             code: question.map(|question| question.code),
-            text: Unit::Bytes.clip(&full_text(&message.content), HISTORY_TEXT_BYTES),
+            text: Unit::Bytes.clip(&message.content.full_text(), HISTORY_TEXT_BYTES),
             files: names(&message.content.files),
             outcome,
             deliveries: deliveries.collect(),
@@ -118,13 +118,6 @@ impl Turn<'_> {
         let (delivered, rest): (Vec<_>, Vec<_>) =
             self.tx.phone_copies(message)?.into_iter().partition(|copy| copy.delivered);
         Ok(rest.into_iter().filter(|_| !delivered.is_empty()).filter_map(|copy| copy.problem).collect())
-    }
-}
-
-fn full_text(content: &Content) -> String {
-    match &content.title {
-        Some(title) => format!("{title}\n{}", content.body.source),
-        None => content.body.source.clone(),
     }
 }
 

@@ -66,6 +66,8 @@ pub enum Unit {
     Utf16,
     /// UTF-16, where each punctuation mark may need a backslash before it.
     Escaped,
+    /// Bytes of JSON as Go writes it, where `<`, `>` and `&` take six each.
+    Json,
 }
 
 impl Unit {
@@ -74,6 +76,14 @@ impl Unit {
             Self::Bytes => text.len(),
             Self::Escaped => Self::Utf16.count(text) + text.bytes().filter(u8::is_ascii_punctuation).count(),
             Self::Utf16 => text.chars().map(char::len_utf16).sum(),
+            Self::Json => {
+                let bytes = |c: char| match c {
+                    '"' | '\\' | '\n' | '\r' | '\t' => 2,
+                    '<' | '>' | '&' | '\0'..='\u{1f}' | '\u{2028}' | '\u{2029}' => 6,
+                    _ => c.len_utf8(),
+                };
+                text.chars().map(bytes).sum()
+            }
         }
     }
 

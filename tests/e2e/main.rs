@@ -26,6 +26,7 @@ mod ntfy;
 mod pages;
 mod remote;
 mod routing;
+mod secrets;
 mod sets;
 mod settings;
 mod setup;

@@ -80,6 +80,7 @@ fn abilities(has_buttons: bool) -> Abilities {
         text: 240,
         caption: 0,
         buttons,
+        button_room: 0,
         label_chars: 24,
         manner: Manner::Glance,
         file_bytes: None,

@@ -40,6 +40,7 @@ const ABILITIES: Abilities = Abilities {
     text: 1950,
     caption: 1950,
     buttons: 25,
+    button_room: 0,
     label_chars: 34,
     manner: Manner::Chat,
     file_bytes: Some(10 << 20),

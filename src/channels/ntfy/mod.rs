@@ -141,6 +141,7 @@ impl Channel for Ntfy {
             text: 3400,
             caption: 0,
             buttons: if self.api.buttons_work().await? { 3 } else { 0 },
+            button_room: 0,
             label_chars: 24,
             manner: Manner::Feed,
             // Each server has a limit of its own, and tells it only by refusing.

@@ -181,7 +181,8 @@ impl Line {
             Act::Tap(Press::parse(&std::mem::take(&mut self.message))?)
         } else if self.tags.iter().any(|tag| tag == TAG) {
             let digest = publish::digest(self.title.as_deref().unwrap_or_default(), &self.message);
-            let echo = Echo { token: self.sequence_id?, post: PostId(self.id), position, digest };
+            let echo =
+                Echo { token: self.sequence_id?, post: PostId(self.id), position, digest, is_closed: false };
             return Some(Event::Echo { chat, echo });
         } else if !self.tags.is_empty() || self.title.is_some() {
             return None;
@@ -224,6 +225,8 @@ impl Line {
             act,
             text: self.message,
             files,
+            part: Default::default(),
+            omitted: Vec::new(),
             tap: None,
             detail: None,
         })))

@@ -39,6 +39,7 @@ const ABILITIES: Abilities = Abilities {
     text: 3900,
     caption: 0,
     buttons: 25,
+    button_room: 0,
     label_chars: 30,
     manner: Manner::Chat,
     file_bytes: Some(limits::FILE_BYTES),

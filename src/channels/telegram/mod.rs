@@ -39,6 +39,7 @@ const ABILITIES: Abilities = Abilities {
     text: 4096,
     caption: 1024,
     buttons: 100,
+    button_room: 0,
     label_chars: 36,
     manner: Manner::Chat,
     file_bytes: Some(50 << 20),

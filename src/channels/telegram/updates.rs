@@ -115,6 +115,8 @@ impl Update {
                 act: Act::Tap(press),
                 text: String::new(),
                 files: Vec::new(),
+                part: Default::default(),
+                omitted: Vec::new(),
                 tap: Some(TapId(id)),
                 detail: None,
             })));
@@ -144,6 +146,8 @@ impl Update {
             detail: serde_json::to_value(message.detail(self.update_id, is_edit)).ok(),
             text: message.text,
             files,
+            part: Default::default(),
+            omitted: Vec::new(),
             tap: None,
         })))
     }

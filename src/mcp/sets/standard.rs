@@ -61,9 +61,9 @@ impl Tool for NotifyHuman {
     async fn run(self, context: &Context) -> Outcome {
         let content = Content {
             title: self.title,
-            body: Text::markdown(self.message),
             priority: self.priority,
             files: self.files,
+            ..Content::new(Text::markdown(self.message))
         };
         Ok(results::of_notice(context.session.notify(Notice { key: self.key, ..content.into() }).await?))
     }

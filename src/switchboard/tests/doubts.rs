@@ -21,7 +21,10 @@ fn echo(stage: &mut Stage, shown: &Shown) {
     let position = stage.next_position();
     stage.turn(|turn| {
         let token = turn.store().post(shown.job.copy.id, &Slot::Text(0))?.unwrap().token;
-        turn.echoed(&place(), &Echo { token, post: shown.post.clone(), position, digest: Digest::of(&0) })
+        turn.echoed(
+            &place(),
+            &Echo { token, post: shown.post.clone(), position, digest: Digest::of(&0), is_closed: false },
+        )
     });
 }
 

@@ -20,7 +20,13 @@ fn echo_first_card(stage: &mut Stage) {
         let token = turn.store().post(shown.job.copy.id, &Slot::Text(0))?.unwrap().token;
         turn.echoed(
             &place(),
-            &Echo { token, post: shown.post, position: Position(1), digest: Digest::of(&0) },
+            &Echo {
+                token,
+                post: shown.post,
+                position: Position(1),
+                digest: Digest::of(&0),
+                is_closed: false,
+            },
         )
     });
 }

@@ -1,0 +1,1 @@
+//! Secrets are masked on every way out, and nothing else is hidden.
