@@ -51,7 +51,7 @@ pub async fn run(
     input: &[u8],
     write: impl FnOnce(&Output) -> std::io::Result<()>,
 ) -> anyhow::Result<Output> {
-    let payload: Payload = serde_json::from_slice(input)?;
+    let payload: Payload = serde_json::from_str(&crate::text::json::mend(input))?;
     let hook = Hook::new(payload.dialect(named), payload)?;
     let output = match hook.handle().await {
         // Another hook has it.

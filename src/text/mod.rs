@@ -1,6 +1,7 @@
 //! Measuring, splitting and styling an agent's text without losing any of it.
 
 pub mod html;
+pub mod json;
 pub mod markdown;
 mod split;
 
