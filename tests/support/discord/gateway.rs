@@ -19,7 +19,9 @@ const FRAMES_A_MINUTE: usize = 120;
 
 const GUILDS: u64 = 1;
 const GUILD_MESSAGES: u64 = 1 << 9;
+const GUILD_MESSAGE_REACTIONS: u64 = 1 << 10;
 const DIRECT_MESSAGES: u64 = 1 << 12;
+const DIRECT_MESSAGE_REACTIONS: u64 = 1 << 13;
 const MESSAGE_CONTENT: u64 = 1 << 15;
 
 #[derive(Clone, Copy, Debug)]
@@ -91,9 +93,11 @@ impl Gateway {
 
     /// Gives an event to every session whose intents ask for it.
     pub fn dispatch(&mut self, name: &str, data: &Value) {
-        let is_message = name.starts_with("MESSAGE_");
+        let is_message = matches!(name, "MESSAGE_CREATE" | "MESSAGE_UPDATE");
         let needed = match name {
             "INTERACTION_CREATE" => 0,
+            "MESSAGE_REACTION_ADD" if is_direct(data) => DIRECT_MESSAGE_REACTIONS,
+            "MESSAGE_REACTION_ADD" => GUILD_MESSAGE_REACTIONS,
             _ if is_message && is_direct(data) => DIRECT_MESSAGES,
             _ if is_message => GUILD_MESSAGES,
             _ => GUILDS,

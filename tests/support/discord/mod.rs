@@ -66,6 +66,20 @@ impl Discord {
         self.state.update(|state| state.held = route);
     }
 
+    /// Leaves every download of a person's file unanswered, until [`Self::release_downloads`].
+    pub fn hold_downloads(&self) {
+        self.hold(Some("GET attachments"));
+    }
+
+    pub fn release_downloads(&self) {
+        self.hold(None);
+    }
+
+    /// Waits until a download has been asked for.
+    pub async fn download_started(&self) {
+        self.called("GET attachments", 1).await;
+    }
+
     /// Waits until a route has been called `count` times.
     pub async fn called(&self, route: &str, count: usize) {
         let find = |state: &State| state.calls.iter().filter(|it| *it == route).nth(count - 1).map(drop);

@@ -93,6 +93,30 @@ impl<'a> Person<'a> {
         });
     }
 
+    /// An update that changes no word, which Discord sends when a message is pinned or gets a preview.
+    pub fn touch(&self, id: &str) {
+        self.state.update(|state| state.publish(&state.message(&self.chat, id).unwrap().clone()));
+    }
+
+    /// With no session a reaction would be lost, so this waits for one.
+    pub async fn react(&self, card: &Card, emoji: &str) {
+        self.state.expect("a gateway session", |state| state.gateway.has_session().then_some(())).await;
+        self.state.update(|state| {
+            let message = state.message(&card.chat, &card.id).expect("the message exists");
+            let mut event = json!({
+                "user_id": self.user.id, "channel_id": card.chat, "message_id": card.id, "type": 0,
+                "message_author_id": message["author"]["id"], "burst": false,
+                "emoji": {"id": null, "name": emoji},
+            });
+            if !is_direct(message) {
+                event["guild_id"] = json!(GUILD);
+                event["member"] = member();
+                event["member"]["user"] = self.user.object();
+            }
+            state.gateway.dispatch("MESSAGE_REACTION_ADD", &event);
+        });
+    }
+
     /// Presses a button or picks from a menu. With no session a press would be lost, and a test is
     /// quicker than any person, so this waits for one.
     pub async fn tap(&self, card: &Card, label: &str) -> Press<'a> {

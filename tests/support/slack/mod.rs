@@ -68,6 +68,20 @@ impl Slack {
             .update(|state| state.faults.extend(std::iter::repeat_n((method.to_owned(), fault), count)));
     }
 
+    /// Leaves every download of a person's file unanswered, until [`Self::release_downloads`].
+    pub fn hold_downloads(&self) {
+        self.state.update(|state| state.holds_downloads = true);
+    }
+
+    pub fn release_downloads(&self) {
+        self.state.update(|state| state.holds_downloads = false);
+    }
+
+    /// Waits until a download has been asked for.
+    pub async fn download_started(&self) {
+        self.state.expect("a download", |state| (state.downloads > 0).then_some(())).await;
+    }
+
     pub fn revoke_scope(&self, scope: &str) {
         self.state.update(|state| state.scopes.retain(|it| it != scope));
     }

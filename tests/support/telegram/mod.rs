@@ -12,6 +12,7 @@ mod requests;
 mod server;
 mod state;
 mod topics;
+mod typing;
 
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -79,6 +80,20 @@ impl Telegram {
     pub async fn faults_spent(&self) {
         let spent = |state: &State| state.faults.is_empty().then_some(());
         self.state.expect("the faults to be met", spent).await;
+    }
+
+    /// Leaves every download of a person's file unanswered, until [`Self::release_downloads`].
+    pub fn hold_downloads(&self) {
+        self.state.update(|state| state.holds_downloads = true);
+    }
+
+    pub fn release_downloads(&self) {
+        self.state.update(|state| state.holds_downloads = false);
+    }
+
+    /// Waits until a download has been asked for.
+    pub async fn download_started(&self) {
+        self.state.expect("a download", |state| (state.downloads > 0).then_some(())).await;
     }
 
     pub fn set_blocked(&self, blocked: bool) {

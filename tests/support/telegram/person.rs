@@ -1,9 +1,11 @@
 //! What people do in the Telegram app.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use super::SUPERGROUP;
 use super::state::State;
+use super::{SUPERGROUP, typing};
 use crate::support::phone::Card;
 use crate::support::wait::Watched;
 
@@ -13,6 +15,9 @@ pub const OWNER: User = User::new(1001, "Ada");
 pub const ADMIN: User = User::new(1002, "Grace");
 /// An ordinary member of the group.
 pub const GUEST: User = User::new(1003, "Linus");
+
+/// The time between the parts of a paste or an album.
+const PART_GAP: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy)]
 pub struct User {
@@ -93,9 +98,65 @@ impl<'a> Person<'a> {
         })
     }
 
-    pub fn edit(&self, Sent(message): &Sent, text: &str) {
+    /// Sends a text of any length, in as many messages as the app makes of it.
+    pub async fn paste(&self, text: &str) {
+        self.paste_after(text, |head| self.say(head)).await;
+    }
+
+    /// Only the first part quotes the card.
+    pub async fn paste_quoting(&self, card: &Card, text: &str) {
+        self.paste_after(text, |head| self.quote(card, head)).await;
+    }
+
+    async fn paste_after(&self, text: &str, send_head: impl FnOnce(&str) -> Sent) {
+        let parts = typing::split(text);
+        send_head(parts[0]);
+        for part in &parts[1..] {
+            tokio::time::sleep(PART_GAP).await;
+            self.say(part);
+        }
+    }
+
+    /// Each photo is a message of its own, and the first carries the caption.
+    pub async fn send_album(&self, photos: &[&[u8]], caption: &str) {
+        let album = format!("1370000{}", self.state.read(|state| state.files.len()));
+        for (index, bytes) in photos.iter().enumerate() {
+            if index > 0 {
+                tokio::time::sleep(PART_GAP).await;
+            }
+            self.send(|state, message| {
+                add_photo(state, message, bytes, if index == 0 { caption } else { "" });
+                message["media_group_id"] = json!(album);
+            });
+        }
+    }
+
+    /// Telegram tells only a bot that has asked for reactions, so this waits for its first poll.
+    pub async fn react(&self, card: &Card, emoji: &str) {
+        self.state.expect("a poll", |state| state.queue.was_polled().then_some(())).await;
+        self.state.update(|state| {
+            let message = state.message_of(card);
+            let reaction = json!({
+                "chat": message["chat"], "message_id": message["message_id"], "date": message["date"],
+                "user": self.user.json(),
+                "old_reaction": [], "new_reaction": [{"type": "emoji", "emoji": emoji}],
+            });
+            state.queue.push("message_reaction", reaction);
+        });
+    }
+
+    pub fn edit(&self, sent: &Sent, text: &str) {
+        self.change(sent, |message| write(message, text));
+    }
+
+    /// An edit that changes nothing, which Telegram sends when a message gets a reaction.
+    pub fn touch(&self, sent: &Sent) {
+        self.change(sent, |_| {});
+    }
+
+    fn change(&self, Sent(message): &Sent, change: impl FnOnce(&mut Value)) {
         let mut message = message.clone();
-        write(&mut message, text);
+        change(&mut message);
         message["edit_date"] = message["date"].clone();
         let push = |state: &mut State| state.queue.push("edited_message", message);
         self.state.update(push);
@@ -122,20 +183,8 @@ impl<'a> Person<'a> {
         Tap { state, id }
     }
 
-    /// Telegram lists a photo's sizes from the smallest up, and `bytes` is the largest.
     pub fn send_photo(&self, bytes: &[u8], caption: &str) -> Sent {
-        self.send(|state, message| {
-            let sizes = [(b"thumbnail".as_slice(), 90), (bytes, 1280)].map(|(bytes, side)| {
-                let mut size = state.store(bytes);
-                size["width"] = json!(side);
-                size["height"] = json!(side);
-                size
-            });
-            message["photo"] = json!(sizes);
-            if !caption.is_empty() {
-                message["caption"] = json!(caption);
-            }
-        })
+        self.send(|state, message| add_photo(state, message, bytes, caption))
     }
 
     pub fn send_document(&self, name: &str, bytes: &[u8]) -> Sent {
@@ -184,6 +233,20 @@ impl Tap<'_> {
     pub async fn toast(&self) -> String {
         let find = |state: &State| state.toasts.get(&self.id)?.clone();
         self.state.expect("a tap to be answered", find).await
+    }
+}
+
+/// Telegram lists a photo's sizes from the smallest up, and `bytes` is the largest.
+fn add_photo(state: &mut State, message: &mut Value, bytes: &[u8], caption: &str) {
+    let sizes = [(b"thumbnail".as_slice(), 90), (bytes, 1280)].map(|(bytes, side)| {
+        let mut size = state.store(bytes);
+        size["width"] = json!(side);
+        size["height"] = json!(side);
+        size
+    });
+    message["photo"] = json!(sizes);
+    if !caption.is_empty() {
+        message["caption"] = json!(caption);
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Queue {
     pub conflicts: usize,
     updates: VecDeque<Value>,
     pushed: i64,
-    /// Empty means all the kinds that this fake makes.
+    /// Empty means all the kinds that this fake makes, except reactions.
     allowed: Vec<String>,
     polls: u64,
     /// The poll that is waiting.
@@ -41,7 +41,8 @@ struct Place<'a>(&'a Watched<State>, u64);
 
 impl Queue {
     pub fn push(&mut self, kind: &str, content: Value) {
-        if self.allowed.is_empty() || self.allowed.iter().any(|it| it == kind) {
+        let by_default = self.allowed.is_empty() && kind != "message_reaction";
+        if by_default || self.allowed.iter().any(|it| it == kind) {
             let id = FIRST_ID + self.pushed;
             self.pushed += 1;
             let update = json!({"update_id": id, kind: content});
@@ -51,6 +52,10 @@ impl Queue {
 
     pub fn len(&self) -> usize {
         self.updates.len()
+    }
+
+    pub fn was_polled(&self) -> bool {
+        self.polls > 0
     }
 
     pub fn is_idle(&self) -> bool {

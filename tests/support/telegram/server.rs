@@ -84,6 +84,8 @@ async fn download(
     Path((bot, index)): Path<(String, usize)>,
 ) -> Result<Vec<u8>> {
     authorize(&bot)?;
+    state.update(|state| state.downloads += 1);
+    state.when(|state| (!state.holds_downloads).then_some(())).await;
     let bytes = state.read(|state| state.files.get(index).cloned());
     bytes.ok_or(Refusal::UnknownMethod)
 }

@@ -20,6 +20,8 @@ pub struct State {
     pub last_message_ids: HashMap<i64, i64>,
     /// A file's id and its path are both its index here.
     pub files: Vec<Vec<u8>>,
+    pub downloads: usize,
+    pub holds_downloads: bool,
     /// For each button press that can be answered, the bot's answer once it has come.
     pub toasts: HashMap<String, Option<String>>,
     pub taps: u64,

@@ -72,6 +72,8 @@ pub struct State {
     /// The messages that would have notified somebody by a mention.
     pub pings: Vec<String>,
     files: HashMap<String, File>,
+    pub downloads: usize,
+    pub holds_downloads: bool,
     pub sockets: Sockets,
     pub calls: Vec<(String, Params)>,
     pub faults: Vec<(String, Fault)>,
@@ -149,7 +151,9 @@ impl State {
         let (previous, ts) = (self.messages[index].clone(), self.next_ts());
         edit(&mut self.messages[index]);
         self.touched.push(previous["ts"].clone());
-        self.messages[index]["edited"] = json!({"user": previous["user"], "ts": ts});
+        if self.messages[index]["text"] != previous["text"] {
+            self.messages[index]["edited"] = json!({"user": previous["user"], "ts": ts});
+        }
         self.announce(json!({
             "type": "message", "subtype": "message_changed", "hidden": true, "ts": ts,
             "channel": previous["channel"], "message": self.messages[index], "previous_message": previous,
@@ -175,6 +179,10 @@ impl State {
         }
         event["channel_type"] = json!(channel_type);
         event["event_ts"] = event["ts"].clone();
+        self.deliver(&event);
+    }
+
+    fn deliver(&mut self, event: &Value) {
         let payload = json!({
             "type": "event_callback", "team_id": TEAM, "api_app_id": APP, "event": event,
             "event_id": format!("Ev{}", self.last_micros), "event_time": self.last_micros / 1_000_000,

@@ -5,6 +5,16 @@ use serde_json::{Value, json};
 use super::blocks::escape;
 use super::{APP, File, State, TEAM, User, Watched};
 
+/// Slack sends an emoji by its name.
+const EMOJI: [(&str, &str); 6] = [
+    ("👍🏽", "+1::skin-tone-4"),
+    ("👍", "+1"),
+    ("👎", "-1"),
+    ("✅", "white_check_mark"),
+    ("👀", "eyes"),
+    ("🎉", "tada"),
+];
+
 /// A user in one conversation, or in one of its threads.
 #[derive(Clone, Copy)]
 pub struct Person<'a> {
@@ -41,6 +51,29 @@ impl<'a> Person<'a> {
         self.state.update(|state| {
             let index = state.find(self.channel, ts).unwrap();
             state.change(index, |message| message["text"] = json!(escape(text)));
+        });
+    }
+
+    /// A change that leaves the words alone, which Slack sends when it adds a link's preview.
+    pub fn touch(self, ts: &str) {
+        self.state.update(|state| state.change(state.find(self.channel, ts).unwrap(), |_| {}));
+    }
+
+    /// Reacts to the message `ts`. With no socket open that would be lost, so this waits for one.
+    pub async fn react(self, ts: &str, emoji: &str) {
+        self.state.expect("an open socket", |state| (state.sockets.count() > 0).then_some(())).await;
+        self.state.update(|state| {
+            let author = state.messages[state.find(self.channel, ts).unwrap()]["user"].clone();
+            let event = json!({
+                "type": "reaction_added", "user": self.user.id, "reaction": name_of(emoji),
+                "item": {"type": "message", "channel": self.channel, "ts": ts},
+                "item_user": author, "event_ts": state.next_ts(),
+            });
+            if state.subscriptions.iter().any(|it| it == "reaction_added")
+                && state.scopes.iter().any(|it| it == "reactions:read")
+            {
+                state.deliver(&event);
+            }
         });
     }
 
@@ -86,4 +119,9 @@ impl<'a> Person<'a> {
             "trigger_id": now, "actions": [action],
         })
     }
+}
+
+/// Anything that is not in [`EMOJI`] is taken for the name of a workspace's own emoji.
+fn name_of(emoji: &str) -> &str {
+    EMOJI.iter().find(|(character, _)| *character == emoji).map_or(emoji, |(_, name)| name)
 }

@@ -126,6 +126,8 @@ async fn upload(Shared(state): Service, Path(id): Path<String>, request: Request
 
 /// Without the right to read a file, a client gets the sign-in page, and a 200.
 async fn download(service: Service, id: Path<String>, headers: HeaderMap) -> Response {
+    service.update(|state| state.downloads += 1);
+    service.when(|state| (!state.holds_downloads).then_some(())).await;
     let may_read = service.read(|state| state.scopes.iter().any(|it| it == "files:read"));
     if may_read && bearer(&headers) == Some(BOT_TOKEN) {
         open_in_app(service, id).await
