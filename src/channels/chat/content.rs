@@ -1,0 +1,126 @@
+//! What a person's message holds, sorted into text, files and what no agent can be given.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::channels::{Inbound, RemoteFile};
+use crate::core::ids::Position;
+use crate::core::inbound::{Act, Context, Part};
+use crate::text::Unit;
+
+const UNREADABLE: &str = "content of a kind that farhail does not know";
+
+#[derive(Default)]
+pub struct Content {
+    pub text: String,
+    pub files: Vec<RemoteFile>,
+    /// Noun phrases, such as "a sticker".
+    pub omitted: Vec<String>,
+    pub part: Part,
+}
+
+impl Content {
+    /// Parses one field of a message. A field of an unforeseen shape is reported as omitted, so that
+    /// it does not take the rest of the message with it.
+    pub fn parse<'a, T: Deserialize<'a>>(&mut self, field: &'a Value) -> Option<T> {
+        Option::<T>::deserialize(field).inspect_err(|_| self.omit_unknown()).ok().flatten()
+    }
+
+    /// Parses each item of a list on its own.
+    pub fn parse_each<'a, T: Deserialize<'a>>(&mut self, field: &'a Value) -> Vec<T> {
+        match field {
+            Value::Array(items) => items.iter().filter_map(|item| self.parse(item)).collect(),
+            other => self.parse(other).unwrap_or_default(),
+        }
+    }
+
+    pub fn add_paragraph(&mut self, paragraph: &str) {
+        if !self.text.is_empty() && !paragraph.is_empty() {
+            self.text += "\n\n";
+        }
+        self.text += paragraph;
+    }
+
+    /// Takes over the files and omissions of a part of the message, and returns that part's text.
+    pub fn absorb(&mut self, inner: Self) -> String {
+        self.files.extend(inner.files);
+        inner.omitted.iter().for_each(|what| self.omit(what));
+        inner.text
+    }
+
+    pub fn omit(&mut self, what: &str) {
+        if self.omitted.iter().all(|known| known != what) {
+            self.omitted.push(what.into());
+        }
+    }
+
+    pub fn omit_unknown(&mut self) {
+        self.omit(UNREADABLE);
+    }
+
+    /// Whether there is nothing for an agent.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.files.is_empty()
+    }
+
+    /// The act of sending this as a new message.
+    pub fn act(&self, position: Position, context: Context) -> Act {
+        if !self.is_empty() {
+            return Act::Write { position, context };
+        }
+        let what = if self.omitted.is_empty() { UNREADABLE.into() } else { self.omitted.join(" or ") };
+        Act::Unsupported(format!("Agents can be sent only text and files, not {what}."))
+    }
+
+    /// `inbound` with this content.
+    pub fn fill(self, inbound: Inbound) -> Inbound {
+        let Self { text, files, omitted, part } = self;
+        match inbound.act {
+            Act::Write { .. } => Inbound { text, files, omitted, part, ..inbound },
+            // An edit is never split, and the original has had its omissions reported.
+            Act::Edit => Inbound { text, files, ..inbound },
+            _ => Inbound { text, ..inbound },
+        }
+    }
+}
+
+/// Whether an app may have cut `text` from a paste that was longer than `limit`. Apps look back for
+/// a line break to cut at, Telegram Desktop as far as half the limit. It then trims the part.
+pub fn part_by_length(text: &str, limit: usize) -> Part {
+    const TRIMMED: usize = 48;
+    if Unit::Utf16.count(text) + TRIMMED >= limit / 2 { Part::NearLimit } else { Part::Whole }
+}
+
+/// Whether a link's label already is its address, give or take the scheme.
+pub fn shows_address(label: &str, address: &str) -> bool {
+    let bare = ["https://", "http://", "mailto:", "tel:"].iter().find_map(|it| address.strip_prefix(it));
+    [Some(address), bare]
+        .into_iter()
+        .flatten()
+        .any(|it| it.trim_end_matches('/') == label.trim_end_matches('/'))
+}
+
+/// A link as plain text that hides nothing.
+pub fn link(label: &str, address: &str) -> String {
+    match label {
+        "" => address.into(),
+        _ if shows_address(label, address) => label.into(),
+        _ => format!("{label} ({address})"),
+    }
+}
+
+/// `text` as a Markdown quotation.
+pub fn quotation(text: &str) -> String {
+    text.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// One row of a Markdown table.
+pub fn table_row(cells: impl Iterator<Item = String>) -> String {
+    let cells: Vec<_> = cells.map(|cell| cell.replace('|', "\\|").replace('\n', " ")).collect();
+    format!("| {} |", cells.join(" | "))
+}
+
+/// The items of a JSON array, and none of anything else.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
