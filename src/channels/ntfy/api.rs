@@ -7,6 +7,7 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use tokio::sync::OnceCell;
 
 use super::errors;
+use super::topic::Topic;
 use crate::channels::Result;
 use crate::net::Http;
 use crate::values::Secret;
@@ -20,18 +21,18 @@ pub enum Login {
 pub struct Api {
     pub http: Http,
     pub base: String,
-    topic: Secret,
+    pub topic: Topic,
     login: Login,
     buttons_work: Mutex<Arc<OnceCell<bool>>>,
 }
 
 impl Api {
-    pub fn new(http: Http, base: String, topic: Secret, login: Login) -> Self {
+    pub fn new(http: Http, base: String, topic: Topic, login: Login) -> Self {
         Self { http, base, topic, login, buttons_work: Mutex::default() }
     }
 
     pub fn topic(&self) -> &str {
-        self.topic.expose()
+        self.topic.name()
     }
 
     pub fn is_anonymous(&self) -> bool {
@@ -39,7 +40,7 @@ impl Api {
     }
 
     pub fn reply_topic(&self) -> String {
-        format!("{}-reply", self.topic())
+        self.topic.reply_name()
     }
 
     pub fn get(&self, path: &str) -> Result<RequestBuilder> {

@@ -9,6 +9,7 @@ mod errors;
 mod publish;
 mod setup;
 mod stream;
+mod topic;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use serde::Deserialize;
 
 use self::api::{Api, Login};
 use self::stream::Stream;
+use self::topic::Topic;
 use super::guide::{Finding, Invitation};
 use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
@@ -61,25 +63,10 @@ pub struct Further {
     after: Span,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "Id")]
-pub struct Topic(Secret);
-
-impl TryFrom<Id> for Topic {
-    type Error = &'static str;
-
-    fn try_from(name: Id) -> std::result::Result<Self, Self::Error> {
-        let is_valid =
-            name.0.len() <= 64 && name.0.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        is_valid.then(|| Self(name.into())).ok_or("expected up to 64 letters, digits, - and _")
-    }
-}
-
 impl Settings {
     /// Each topic is a connection of its own.
     pub fn accounts(&self, network: &net::Settings) -> Vec<std::result::Result<Account, Incomplete>> {
-        let is_wanted = self.topic.is_some() || self.server_url.is_some();
-        let first = is_wanted.then_some((&self.topic, self.after, "ntfy.topic"));
+        let first = self.topic.is_some().then_some((&self.topic, self.after, "ntfy.topic"));
         let further = self.also.iter().map(|further| (&further.topic, further.after, "ntfy.also[].topic"));
         let account = |(topic, after, key): (&Option<Topic>, _, _)| {
             self.account(topic.as_ref().ok_or(Incomplete(key))?, after, network)
@@ -89,7 +76,7 @@ impl Settings {
 
     fn account(
         &self,
-        Topic(topic): &Topic,
+        topic: &Topic,
         after: Span,
         network: &net::Settings,
     ) -> std::result::Result<Account, Incomplete> {
@@ -101,11 +88,12 @@ impl Settings {
             (None, None, None) => Login::Anonymous,
         };
         let base = BaseUrl::or(self.server_url.as_ref(), DEFAULT_SERVER);
-        let secrets: Vec<_> = self.token.iter().chain(&self.password).cloned().collect();
+        let secrets: Vec<_> =
+            self.token.iter().chain(&self.password).cloned().chain(topic.secrets()).collect();
         let exposed: Vec<_> = secrets.iter().map(Secret::expose).collect();
         let keepalive = Duration::from_secs(self.keepalive_seconds.map_or(45, NonZeroU32::get).into());
         Ok(Account {
-            id: AccountId::new("ntfy", &(base, topic.expose())),
+            id: AccountId::new("ntfy", &(base, topic.name())),
             connection: Digest::of(&(
                 exposed,
                 self.user.as_ref().map(|user| &user.0),

@@ -58,12 +58,12 @@ pub async fn examine(api: &Api) -> Vec<Finding> {
         findings.push(match api.buttons_work().await {
             Ok(false) => Health::Fail.of(
                 "reply topic",
-                "Cards have no buttons. On the server, run `ntfy access everyone <topic>-reply write-only`, and let farhail's user read that topic.",
+                format!("Cards have no buttons. On the server, run `ntfy access everyone {} write-only`, and let farhail's user read that topic.", api.topic.reply_pattern()),
             ),
             probed => Finding::from_result("reply topic", probed.map(|_| "Buttons work.")),
         });
     }
-    if api.topic().len() < 16 && api.is_anonymous() {
+    if api.topic.is_short() && api.is_anonymous() {
         findings.push(Health::Note.of(
             "topic",
             "Its name is short, and whoever guesses it can answer. `farhail setup ntfy` makes a long one.",

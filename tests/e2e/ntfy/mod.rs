@@ -1,5 +1,7 @@
 //! What is particular to ntfy: no senders, three buttons, and logins.
 
+mod topics;
+
 use serde_json::json;
 
 use crate::support::{

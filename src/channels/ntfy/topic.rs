@@ -1,0 +1,65 @@
+//! A topic's name, and the name of the topic that its buttons post to.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::values::{Id, Secret};
+
+const LONGEST: usize = 64;
+const REPLY_SUFFIX: &str = "-reply";
+/// What a reply topic keeps of a name that is too long, so that access rules by prefix still match it.
+const KEPT_PREFIX: usize = 24;
+/// A shorter name can be guessed.
+const SAFE_LENGTH: usize = 16;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Id")]
+pub struct Topic(Secret);
+
+impl TryFrom<Id> for Topic {
+    type Error = &'static str;
+
+    fn try_from(name: Id) -> Result<Self, Self::Error> {
+        let is_valid =
+            name.0.len() <= LONGEST && name.0.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        is_valid.then(|| Self(name.into())).ok_or("expected up to 64 letters, digits, - and _")
+    }
+}
+
+impl Topic {
+    pub fn name(&self) -> &str {
+        self.0.expose()
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.name().len() < SAFE_LENGTH
+    }
+
+    pub fn reply_name(&self) -> String {
+        match self.hashed_ending() {
+            None => format!("{}{REPLY_SUFFIX}", self.name()),
+            Some(ending) => format!("{}{ending}", &self.name()[..KEPT_PREFIX]),
+        }
+    }
+
+    /// The reply topic as `ntfy access` takes it, without giving the name away.
+    pub fn reply_pattern(&self) -> String {
+        self.hashed_ending().map_or(format!("<topic>{REPLY_SUFFIX}"), |ending| format!("'*{ending}'"))
+    }
+
+    /// Present when the name leaves no room for the suffix. The hash keeps apart names that start alike.
+    fn hashed_ending(&self) -> Option<String> {
+        let is_too_long = self.name().len() + REPLY_SUFFIX.len() > LONGEST;
+        is_too_long.then(|| format!("-{}{REPLY_SUFFIX}", hex::encode(&Sha256::digest(self.name())[..6])))
+    }
+
+    /// Whoever knows the name can answer. A plain word such as "production" is left out: it is no
+    /// secret, and masking it would hide that word in every command.
+    pub fn secrets(&self) -> Vec<Secret> {
+        if self.is_short() && self.name().chars().skip(1).all(|c| c.is_ascii_lowercase()) {
+            return Vec::new();
+        }
+        vec![Id(self.reply_name()).into(), self.0.clone()]
+    }
+}
