@@ -11,17 +11,30 @@ use url::Url;
 /// A credential. It can be neither printed nor serialised.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "Id")]
-pub struct Secret(SecretString);
+pub struct Secret {
+    text: SecretString,
+    is_name: bool,
+}
 
 impl Secret {
+    /// A name that gives access to whoever knows it, such as an ntfy topic. People often choose an
+    /// ordinary word for one, and that word must stay readable in ordinary text.
+    pub fn name(text: &str) -> Self {
+        Self { text: text.into(), is_name: true }
+    }
+
+    pub fn is_name(&self) -> bool {
+        self.is_name
+    }
+
     pub fn expose(&self) -> &str {
-        self.0.expose_secret()
+        self.text.expose_secret()
     }
 }
 
 impl From<Id> for Secret {
     fn from(id: Id) -> Self {
-        Self(id.0.into())
+        Self { text: id.0.into(), is_name: false }
     }
 }
 
