@@ -67,7 +67,8 @@ pub enum Unit {
     Utf16,
     /// UTF-16, where each punctuation mark may need a backslash before it.
     Escaped,
-    /// Bytes of JSON as Go writes it, where `<`, `>` and `&` take six each.
+    /// Bytes of JSON as Go writes it, with a surcharge on each escape: ntfy's push has the start of the text
+    /// once more than the rest, and escapes the labels of buttons twice.
     Json,
 }
 
@@ -79,8 +80,9 @@ impl Unit {
             Self::Utf16 => text.chars().map(char::len_utf16).sum(),
             Self::Json => {
                 let bytes = |c: char| match c {
-                    '"' | '\\' | '\n' | '\r' | '\t' => 2,
-                    '<' | '>' | '&' | '\0'..='\u{1f}' | '\u{2028}' | '\u{2029}' => 6,
+                    '\n' | '\r' | '\t' => 3,
+                    '"' | '\\' => 4,
+                    '<' | '>' | '&' | '\0'..='\u{1f}' | '\u{2028}' | '\u{2029}' => 9,
                     _ => c.len_utf8(),
                 };
                 text.chars().map(bytes).sum()
