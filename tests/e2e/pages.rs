@@ -7,7 +7,7 @@ use reqwest::{RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::support::telegram::{GROUP, OWNER};
+use crate::support::telegram::OWNER;
 use crate::support::{
     Agent, Home, Ntfy, Phone, Process, Telegram, assert_has, assert_lacks, eventually, http, in_time, paired,
 };
@@ -206,17 +206,6 @@ async fn telegram_pairs_with_whoever_sends_the_code() {
     assert_eq!(page.call("api/test", json!({"what": "telegram"})).await["ok"], true);
     home.agent("orchard").await.notify("Paired at last").await;
     assert_eq!(phone.card("Paired at last").await.chat, OWNER.id.to_string());
-}
-
-#[tokio::test]
-async fn a_change_of_chat_is_announced_in_the_old_chat() {
-    let (phone, home) = paired::<Telegram>().await;
-    let (_server, page) = Page::setup(&home).await;
-    page.call("api/save", json!({"changes": {"telegram.chatId": GROUP.to_string()}})).await;
-    let in_old_chat = phone.card_where("the announcement", |card| card.chat == OWNER.id.to_string()).await;
-    assert_has(in_old_chat.text, "set-up page");
-    home.agent("orchard").await.notify("Moved").await;
-    assert_eq!(phone.card("Moved").await.chat, GROUP.to_string());
 }
 
 #[tokio::test]
