@@ -40,7 +40,7 @@ impl Provider {
                 "Pause with <#x#> (0.01 to 99.99 seconds). Cues: (laughs) (sighs) (coughs) (clears throat) (gasps) (sniffs) (groans) (yawns)."
             }
             Self::FalElevenlabs => {
-                "Cues: (laughs) (giggles) (sighs) (coughs) (clears throat) (gasps) (sniffs) (groans) (yawns)."
+                "Cues: [laughs] [giggles] [sighs] [coughs] [clears throat] [gasps] [sniffs] [groans] [yawns]."
             }
             Self::Openai | Self::System => "",
         }

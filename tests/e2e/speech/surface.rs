@@ -54,9 +54,13 @@ async fn each_providers_markup_is_advertised() {
         assert_eq!(status["ttsPromptHint"] == "", provider == "openai");
         for text in [&status["ttsPromptHint"], &listing(&agent).await.unwrap()["description"]] {
             let has = |phrase: &str| text.as_str().unwrap().contains(phrase);
-            assert!(cues.iter().all(|cue| has(&format!("({cue})")) == (provider != "openai")), "{text}");
+            assert!(cues.iter().all(|cue| has(&format!("({cue})")) == (provider == "fal-minimax")), "{text}");
+            assert!(
+                cues.iter().all(|cue| has(&format!("[{cue}]")) == (provider == "fal-elevenlabs")),
+                "{text}"
+            );
             assert_eq!(has("<#"), provider == "fal-minimax", "{text}");
-            assert_eq!(has("(giggles)"), provider == "fal-elevenlabs", "{text}");
+            assert_eq!(has("[giggles]"), provider == "fal-elevenlabs", "{text}");
         }
     }
 }
