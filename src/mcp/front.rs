@@ -25,7 +25,7 @@ const SESSIONLESS_LEASE: Duration = minutes(10);
 pub struct Front {
     pub(super) options: Options,
     home: Home,
-    settings: Arc<Mutex<Local>>,
+    pub settings: Arc<Mutex<Local>>,
     /// Made at the first call, so that start-up touches nothing.
     client: OnceLock<Result<Arc<Client>, api::Error>>,
     pub(super) poller: Arc<Poller>,

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::body::Body;
-use axum::extract::{Query, Request, State};
-use axum::http::{HeaderValue, StatusCode};
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequest, Query, Request, State};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use axum::{Extension, Router};
+use axum::{Extension, Json, Router};
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -16,6 +16,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
 
 use super::front::Front;
+use super::incoming::{self, Rejection};
 use super::receipts::Receipts;
 use super::server::Server;
 use super::sse;
@@ -87,6 +88,12 @@ async fn exchange(
     if session.is_some_and(|session| owners.lock().get(session).is_some_and(|known| *known != owner)) {
         return (StatusCode::NOT_FOUND, "Not Found: Session not found").into_response();
     }
+    if request.method() == Method::POST {
+        request = match mend(request).await {
+            Ok(request) => request,
+            Err(refusal) => return refusal,
+        };
+    }
     request.extensions_mut().insert(Visitor { grant, label });
     request.extensions_mut().insert(receipts.clone());
     // The body reaches its end only if the client was still there to be sent the result.
@@ -99,4 +106,18 @@ async fn exchange(
         owners.entry(session.clone()).or_insert(owner);
     }
     response.map(|body| Body::from_stream(Body::new(body).into_data_stream().chain(written)))
+}
+
+/// The request with a body that rmcp can parse.
+async fn mend(request: Request) -> Result<Request, Response> {
+    let (parts, body) = request.into_parts();
+    let body = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;
+    let incoming = incoming::parse(&body.map_err(IntoResponse::into_response)?);
+    Ok(Request::from_parts(parts, incoming.map_err(IntoResponse::into_response)?.json.to_string().into()))
+}
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        (StatusCode::BAD_REQUEST, Json(self.response)).into_response()
+    }
 }

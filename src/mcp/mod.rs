@@ -1,9 +1,12 @@
 //! The MCP front: translates tool calls into hub calls, and keeps no state of its own.
 
 mod agent;
+mod arguments;
 mod context;
 mod front;
 mod http;
+mod incoming;
+mod lines;
 mod receipts;
 mod server;
 mod sets;

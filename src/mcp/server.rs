@@ -1,6 +1,7 @@
 //! The MCP server for one connection, whatever the transport.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,12 +14,13 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::agent::Agent;
+use super::arguments::{self, Fitted};
 use super::context::{Context, LogLevel, Situation, max_wait_of};
 use super::front::Front;
 use super::http::Visitor;
 use super::receipts::{Receipt, Receipts};
 use super::sets::Set;
-use super::tool::{Entry, Outcome};
+use super::tool::{self, Entry, Outcome};
 use crate::api::{self, ErrorCode};
 use crate::client::Identity;
 use crate::core::ids::{AgentId, Digest, unguessable};
@@ -87,6 +89,9 @@ impl Server {
         (tool.check)(&situation).map_err(|reason| {
             ErrorCode::Settings.because(format!("{} is not available. {reason}", tool.name))
         })?;
+        let Fitted { arguments, warning } =
+            arguments::fit(call.arguments.unwrap_or_default(), &(tool.schema)())
+                .map_err(|problems| tool::invalid_arguments(tool.name, &problems))?;
         let host = request
             .client_info()
             .map_or("agent".into(), |client| client.name.trim_end_matches("-mcp-client").to_owned());
@@ -103,7 +108,13 @@ impl Server {
             closing: self.closing.clone(),
             handed: Mutex::default(),
         };
-        let result = (tool.call)(call.arguments.unwrap_or_default(), &context).await?;
+        let mut result = (tool.call)(arguments, &context).await?;
+        match warning {
+            Some(warning) if context.situation.sets.is_core(tool.name) => tool::warn(&mut result, &warning),
+            // A replaced server's results keep their shape, and its diagnostics go to stderr.
+            Some(warning) => drop(writeln!(io::stderr(), "farhail: {}: {warning}", tool.name)),
+            None => {}
+        }
         let receipt = Receipt { agent: context.agent, handed: context.handed.into_inner() };
         over_http(request).unwrap_or(&self.receipts).expect(request.id.clone(), receipt);
         Ok(result)

@@ -23,6 +23,7 @@ use serde_json::json;
 
 use super::front::Front;
 use super::http::{Label, Visitor};
+use super::incoming;
 use super::receipts::Acknowledging;
 use super::server::Server;
 use crate::core::ids::unguessable;
@@ -102,9 +103,9 @@ async fn accept(
         .filter(|(visitor, _)| visitor.grant.name == grant.name)
         .cloned();
     let Some((visitor, mut to_server)) = session else { return refuse("There is no such session.".into()) };
-    let mut message: ClientJsonRpcMessage = match serde_json::from_slice(&body) {
-        Ok(message) => message,
-        Err(error) => return refuse(format!("That is no JSON-RPC message: {error}.")),
+    let mut message = match incoming::parse(&body) {
+        Ok(incoming) => incoming.message,
+        Err(rejection) => return rejection.into_response(),
     };
     parts.extensions.insert(visitor);
     message.insert_extension(parts);

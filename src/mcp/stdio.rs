@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::ServiceExt;
-use rmcp::transport::async_rw::AsyncRwTransport;
 
-use super::Front;
 use super::receipts::Acknowledging;
 use super::server::Server;
+use super::{Front, lines};
 use crate::clock;
 use crate::os::{self, Interrupts};
 
@@ -16,7 +15,7 @@ pub async fn serve_stdio(front: Arc<Front>) -> anyhow::Result<()> {
     let mut interrupts = Interrupts::catch()?;
     let server = Server::new(front);
     let (agents, ended) = (server.agents.clone(), server.closing.clone());
-    let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    let inner = lines::transport();
     let transport = Acknowledging { inner, receipts: server.receipts.clone(), ended: ended.clone() };
     let serving = async {
         match server.serve(transport).await {

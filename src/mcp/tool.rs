@@ -41,6 +41,8 @@ pub struct Entry {
     pub check: fn(&Situation) -> Result<(), String>,
     pub more_description: fn(&Situation) -> &'static str,
     pub describe: fn(&Situation) -> rmcp::model::Tool,
+    pub schema: fn() -> JsonObject,
+    /// Takes arguments that have been fitted to the schema.
     pub call: for<'a> fn(JsonObject, &'a Context) -> BoxFuture<'a, Outcome>,
 }
 
@@ -52,6 +54,7 @@ impl Entry {
             check: T::check,
             more_description: T::more_description,
             describe: describe::<T>,
+            schema: schema::<T>,
             call: call::<T>,
         }
     }
@@ -66,12 +69,22 @@ fn describe<T: Tool>(situation: &Situation) -> rmcp::model::Tool {
 }
 
 fn call<T: Tool>(arguments: JsonObject, context: &Context) -> BoxFuture<'_, Outcome> {
-    // Models often send null for what they mean to leave out.
-    let arguments: JsonObject = arguments.into_iter().filter(|(_, value)| !value.is_null()).collect();
     let input = serde_path_to_error::deserialize::<_, T>(arguments);
-    let input = input
-        .map_err(|error| ErrorCode::Invalid.because(format!("Invalid arguments for {}: {error}.", T::NAME)));
+    let input = input.map_err(|error| invalid_arguments(T::NAME, &format!("{error}.")));
     Box::pin(async move { input?.run(context).await })
+}
+
+pub fn invalid_arguments(tool: &str, problems: &str) -> api::Error {
+    ErrorCode::Invalid.because(format!("Invalid arguments for {tool}: {problems}"))
+}
+
+/// Adds to the `warning` of a result that is one JSON object.
+pub fn warn(result: &mut CallToolResult, warning: &str) {
+    if let (Some(object), Some(text)) = (&mut result.structured_content, result.content.first_mut()) {
+        let warnings: Vec<_> = object["warning"].as_str().into_iter().chain([warning]).collect();
+        object["warning"] = warnings.join(" ").into();
+        *text = json_text(object);
+    }
 }
 
 /// Every byte is read by a model in every conversation, and some hosts accept only plain types.

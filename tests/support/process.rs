@@ -127,9 +127,13 @@ impl Process {
     }
 
     pub async fn write(&self, text: &str) {
+        self.write_bytes(text.as_bytes()).await;
+    }
+
+    pub async fn write_bytes(&self, bytes: &[u8]) {
         let mut stdin = self.stdin.lock().await;
         let stdin = stdin.as_mut().expect("stdin is open");
-        let written = in_time("stdin to be read", stdin.write_all(text.as_bytes()));
+        let written = in_time("stdin to be read", stdin.write_all(bytes));
         written.await.unwrap();
         stdin.flush().await.unwrap();
     }

@@ -72,6 +72,11 @@ impl Sets {
         self.sets.contains(&set)
     }
 
+    /// Whether this tool is offered as one of farhail's own.
+    pub(super) fn is_core(&self, tool: &str) -> bool {
+        self.has(Set::Core) && standard::SET.tools.iter().any(|own| own.name == tool)
+    }
+
     fn definitions(&self) -> impl Iterator<Item = &'static Definition> {
         self.sets.iter().map(|set| set.definition())
     }

@@ -94,7 +94,7 @@ async fn arguments_outside_the_schema_are_protocol_errors() {
     for (tool, arguments) in [
         ("getCurrentNotifications", json!({"limit": 0})),
         ("getCurrentNotifications", json!({"limit": 101})),
-        ("getCurrentNotifications", json!({"limit": "5"})),
+        ("getCurrentNotifications", json!({"limit": "five"})),
         ("getCurrentNotifications", json!({"packageName": 5})),
         ("waitForNotification", json!({"timeout": "soon"})),
         ("getNewNotifications", json!({"waitSeconds": "long"})),

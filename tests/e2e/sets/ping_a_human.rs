@@ -115,8 +115,8 @@ async fn bad_input_is_an_error() {
     let (_phone, _home, agent) = connected().await;
     assert_all_refused(&agent, "notify_human", [json!({}), json!({"message": 1}), json!({"message": ""})])
         .await;
-    let waits =
-        [json!(0), json!(-1), json!(1.5), json!("5")].map(|it| json!({"question": "Go?", "timeoutMs": it}));
+    let waits = [json!(0), json!(-1), json!(1.5), json!("soon")]
+        .map(|it| json!({"question": "Go?", "timeoutMs": it}));
     let others = [json!({}), json!({"question": "Go?", "choices": "yes"})];
     assert_all_refused(&agent, "ask_human", waits.into_iter().chain(others)).await;
 }

@@ -1,5 +1,8 @@
 //! `farhail mcp`: the protocol, and the tools' results.
 
+mod arguments;
+mod malformed;
+
 use serde_json::{Value, json};
 
 use crate::support::speech::Programs;
