@@ -80,7 +80,7 @@ impl Home {
 
     /// Whether a hub is running, or died with work in hand.
     pub fn has_hub(&self) -> bool {
-        os::Socket::of(&self.0).is_ok_and(|socket| socket.exists())
+        os::Socket::of(&self.0).is_ok_and(|socket| socket.inode().is_some())
     }
 
     pub fn log(&self) -> PathBuf {
@@ -99,17 +99,25 @@ impl Home {
         self.folder_of(&file.id).join(&file.name)
     }
 
-    fn lock_file(&self, lock: Lock) -> io::Result<File> {
-        let name = match lock {
+    pub fn lock_path(&self, lock: Lock) -> PathBuf {
+        self.0.join(match lock {
             Lock::Hub => "hub.lock",
             Lock::Start => "start.lock",
             Lock::Tokens => "tokens.lock",
-        };
+        })
+    }
+
+    /// The process of the latest hub, which writes it into its lock.
+    pub fn hub_pid(&self) -> Option<u32> {
+        std::fs::read_to_string(self.lock_path(Lock::Hub)).ok()?.trim().parse().ok()
+    }
+
+    fn lock_file(&self, lock: Lock) -> io::Result<File> {
         OpenOptions::new()
             .create(true)
             .read(true)
             .append(true)
-            .open(self.0.join(name))
+            .open(self.lock_path(lock))
             .map_err(|error| self.blame(error))
     }
 

@@ -2,15 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::ensure;
 use clap::Args;
 
 use super::{Exit, output};
 use crate::api::WhoAmI;
 use crate::client::{Client, Connection, TOKEN_VARIABLE};
 use crate::home::Home;
-use crate::tokens::{self, Role};
-use crate::values::{BaseUrl, Id};
+use crate::values::BaseUrl;
 
 const AFTER_HELP: &str = "\
 The token comes from `farhail token add NAME` on the hub's machine. It is read from FARHAIL_TOKEN, or
@@ -58,27 +56,8 @@ pub(super) async fn connect(
     token: &str,
     is_tunnelled: bool,
 ) -> anyhow::Result<String> {
-    let is_safe = url.as_str().starts_with("https") || url.is_loopback() || is_tunnelled;
-    ensure!(
-        is_safe,
-        "the token would cross the network unencrypted. Use https, or give --behind-proxy if a tunnel protects it."
-    );
-    ensure!(!token.trim().is_empty(), "no token was given.");
-    ensure!(
-        !url.as_str().ends_with("/mcp") && !url.as_str().ends_with("/sse"),
-        "give the address without /mcp or /sse."
-    );
-    let is_ours = tokens::list(&home)?.iter().any(|own| own.opens_with(token.trim()));
-    ensure!(
-        !is_ours,
-        "that token is this machine's own, and a machine cannot connect to itself. Run this on the other one."
-    );
-    let connection = Connection { url, token: Id(token.trim().into()).into() };
+    let connection = Connection::new(&home, url, token, is_tunnelled)?;
     let grant = Client::remote(home.clone(), connection.clone())?.call(WhoAmI {}).await?;
-    ensure!(
-        grant.role == Role::Agent,
-        "that is a person's token, with which agents here could answer their own questions. Make one without --person."
-    );
     home.create()?;
     connection.save(&home)?;
     let advice = if Client::local(home)?.stop().await? {

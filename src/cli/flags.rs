@@ -13,7 +13,7 @@ use crate::values::parse_flag;
 pub const HELP: &str = "Settings can also be given as flags, as in simple-notify-mcp: --telegram-bot-token, \
 --telegram-chat-id, --tts-provider, --tts-async-default, --openai-api-key, --fal-api-key, and --openai-*, \
 --fal-minimax-* and --fal-elevenlabs-* for each speech parameter.";
-const COMMANDS: [&str; 4] = ["mcp", "say", "self-test", "setup"];
+const COMMANDS: [&str; 5] = ["mcp", "say", "self-test", "serve", "setup"];
 
 #[derive(Default)]
 pub struct Split {
@@ -28,7 +28,9 @@ pub fn split(arguments: Vec<OsString>, cli: &Command) -> Split {
     let Some(command) = name.and_then(|name| cli.find_subcommand(name)) else {
         return Split { rest: arguments, ..Split::default() };
     };
-    let replaces_a_server = arguments.iter().any(|word| word.to_string_lossy().starts_with("--tools"));
+    // `serve` stays strict, since a mistyped flag there may be one that protects it.
+    let replaces_a_server =
+        name != Some("serve") && arguments.iter().any(|word| word.to_string_lossy().starts_with("--tools"));
     let mut words = arguments.into_iter().peekable();
     let mut split = Split { rest: words.by_ref().take(2).collect(), ..Split::default() };
     while let Some(word) = words.next() {

@@ -28,6 +28,8 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::client::sandbox;
+
 const AFTER_HELP: &str = "\
 Try it with no account:
   farhail ask \"Ship it?\" -c Yes -c No
@@ -96,7 +98,7 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let command = parse();
+    let command = parse(std::env::args_os().collect());
     // One thread: every process here mostly waits, and each further thread costs memory.
     let ended =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(
@@ -109,6 +111,9 @@ pub fn main() -> ExitCode {
         );
     let exit = ended.unwrap_or_else(|error| {
         output::say(format_args!("{error:#}"));
+        if let Some(advice) = sandbox::advice().filter(|_| sandbox::is_denial(error.as_ref())) {
+            output::say(advice);
+        }
         Exit::Failure
     });
     ExitCode::from(match exit {
@@ -121,9 +126,9 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn parse() -> Command {
+fn parse(arguments: Vec<OsString>) -> Command {
     let cli = Cli::command();
-    let split = flags::split(std::env::args_os().collect(), &cli);
+    let split = flags::split(arguments, &cli);
     let matches = cli.try_get_matches_from(&split.rest).unwrap_or_else(|error| {
         // To a host, a hook's status 2 means "block this".
         let lenient = Cli::command().ignore_errors(true).try_get_matches_from(&split.rest);
@@ -143,6 +148,7 @@ fn parse() -> Command {
     split.warnings.iter().for_each(output::say);
     match &mut command {
         Command::Mcp(command) => command.agent.flags = split.settings,
+        Command::Serve(command) => command.mcp.agent.flags = split.settings,
         Command::Say(command) => command.agent.flags = split.settings,
         Command::SelfTest(command) => command.agent.flags = split.settings,
         Command::Setup(command) => command.flags = split.settings,

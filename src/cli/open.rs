@@ -11,6 +11,8 @@ use super::{Exit, output};
 use crate::client::{self, Client};
 use crate::core::ids::unguessable;
 use crate::home::Home;
+use crate::os::server::Server;
+use crate::settings::{Heritage, Layer, Local};
 use crate::{serve, web};
 
 /// See and answer everything on a local web page
@@ -39,10 +41,10 @@ impl Open {
             "this machine uses another machine's hub. Open /page there, with a token made by `farhail token add NAME --person`."
         );
         let (listener, token) = (web::bind_from(Ipv4Addr::LOCALHOST.into(), self.port).await?, unguessable());
-        let page = serve::local_page(Arc::new(Client::new(home.clone())?), &token);
+        let settings = Local::new(&home, None, Layer::default(), Heritage::None);
+        let page = serve::local_page(Arc::new(Client::new(home.clone())?), settings, &token);
         announce(&home, &format!("http://{}/?token={token}", listener.local_addr()?), self.no_browser)?;
-        axum::serve(listener, page).await?;
-        Ok(Exit::Success)
+        match Server::new(page).with_files_per_connection(2).run(listener).await {}
     }
 }
 

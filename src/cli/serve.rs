@@ -48,7 +48,7 @@ pub struct Serve {
     #[arg(long)]
     openapi: bool,
     #[command(flatten)]
-    mcp: Mcp,
+    pub(super) mcp: Mcp,
 }
 
 impl Serve {

@@ -3,13 +3,14 @@
 use std::env;
 
 use anyhow::Context;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Subcommand};
 
 use super::serve::make_first_token;
-use super::{Cli, Command, Exit, output};
+use super::{Command, Exit, output};
 use crate::home::{self, Home};
 use crate::serve::Environment;
 use crate::service::{Job, Manager};
+use crate::settings::is_settings_variable;
 use crate::{android, tokens};
 
 #[derive(Subcommand)]
@@ -65,7 +66,7 @@ fn job(flags: Vec<String>) -> anyhow::Result<Job> {
     let program = crate::os::own_program()?.to_str().context("farhail's path is not UTF-8")?.to_owned();
     let command = [vec![program, "serve".into()], flags].concat();
     // A mistake would otherwise show only as a service that keeps restarting.
-    if let Command::Serve(serve) = Cli::parse_from(&command).command {
+    if let Command::Serve(serve) = super::parse(command.iter().map(Into::into).collect()) {
         serve.check();
         if let Some(path) = serve.relative_path() {
             anyhow::bail!(
@@ -92,5 +93,30 @@ fn job(flags: Vec<String>) -> anyhow::Result<Job> {
     ];
     let variables =
         inherited.into_iter().chain(own).filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    Ok(Job { command, variables: variables.collect(), log: home.path().join("serve.log") })
+    let variables = variables.chain(settings_variables()?).collect();
+    Ok(Job { command, variables, log: home.path().join("serve.log") })
+}
+
+/// This shell's servers and settings file, without which the service would use the public servers.
+/// Credentials are not written into a service's definition, so the person is told of those.
+fn settings_variables() -> anyhow::Result<Vec<(String, String)>> {
+    let all =
+        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let (mut kept, mut left) = (Vec::new(), Vec::new());
+    for (name, value) in all.filter(|(name, value)| is_settings_variable(name) && !value.trim().is_empty()) {
+        if name.ends_with("_URL") {
+            kept.push((name, value));
+        } else if name.ends_with("_CONFIG") {
+            kept.push((name, std::path::absolute(home::expand(value.as_ref()))?.display().to_string()));
+        } else if !name.contains("MCP_") {
+            left.push(name);
+        }
+    }
+    if !left.is_empty() {
+        let names = left.join(", ");
+        output::say(format_args!(
+            "the service does not get {names}. Put what it needs in the settings file."
+        ));
+    }
+    Ok(kept)
 }

@@ -5,17 +5,24 @@ use std::{env, fs, io};
 use serde::Deserialize;
 
 use super::{Result, unreachable};
+use crate::api::ErrorCode;
 use crate::home::{self, Home};
-use crate::values::{BaseUrl, Id, Secret};
+use crate::tokens::{self, Grant, Role};
+use crate::values::{BaseUrl, Id, Secret, parse_flag};
 
 const URL_VARIABLE: &str = "FARHAIL_HUB";
 pub const TOKEN_VARIABLE: &str = "FARHAIL_TOKEN";
+/// Says what `connect --behind-proxy` does.
+const TUNNEL_VARIABLE: &str = "FARHAIL_BEHIND_PROXY";
 
 /// Kept apart from the settings, so that no mistake in those can make this machine listen itself.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Connection {
     pub url: BaseUrl,
     pub token: Secret,
+    /// Whether it comes from the file, where `farhail connect` put it after checking the token.
+    #[serde(skip)]
+    pub(super) is_saved: bool,
 }
 
 pub fn is_connected(home: &Home) -> bool {
@@ -26,7 +33,34 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// Only the hub knows whose a token is, so this check comes with the first call.
+pub(super) fn check_role(grant: &Grant) -> Result<()> {
+    let refusal = "that is a person's token, with which agents here could answer their own questions. \
+        Make one without --person.";
+    (grant.role == Role::Agent).then_some(()).ok_or_else(|| ErrorCode::Forbidden.because(refusal))
+}
+
 impl Connection {
+    /// Makes the checks that need no call. `is_tunnelled` says that something else encrypts the traffic.
+    pub fn new(home: &Home, url: BaseUrl, token: &str, is_tunnelled: bool) -> anyhow::Result<Self> {
+        let token = token.trim();
+        anyhow::ensure!(
+            url.as_str().starts_with("https") || url.is_loopback() || is_tunnelled,
+            "the token would cross the network unencrypted. Use https. If a tunnel protects it, give \
+             `connect` --behind-proxy, or set {TUNNEL_VARIABLE}=1 beside {URL_VARIABLE}."
+        );
+        anyhow::ensure!(!token.is_empty(), "no token was given.");
+        anyhow::ensure!(
+            !url.as_str().ends_with("/mcp") && !url.as_str().ends_with("/sse"),
+            "give the address without /mcp or /sse."
+        );
+        anyhow::ensure!(
+            !tokens::list(home)?.iter().any(|own| own.opens_with(token)),
+            "that token is this machine's own, and a machine cannot connect to itself. Use it on the other one."
+        );
+        Ok(Self { url, token: Id(token.into()).into(), is_saved: false })
+    }
+
     pub fn find(home: &Home) -> Result<Option<Self>> {
         if let Some(url) = variable(URL_VARIABLE) {
             let url = url
@@ -34,7 +68,10 @@ impl Connection {
                 .map_err(|expected| unreachable(format!("{URL_VARIABLE} is not valid: {expected}")))?;
             let token = variable(TOKEN_VARIABLE)
                 .ok_or_else(|| unreachable(format!("{URL_VARIABLE} is set and {TOKEN_VARIABLE} is not")))?;
-            return Ok(Some(Self { url, token: Id(token.trim().into()).into() }));
+            let is_tunnelled = variable(TUNNEL_VARIABLE).and_then(|value| parse_flag(&value)) == Some(true);
+            let refused =
+                |error| ErrorCode::Settings.because(format!("{URL_VARIABLE} cannot be used: {error:#}"));
+            return Self::new(home, url, &token, is_tunnelled).map(Some).map_err(refused);
         }
         let damaged = || {
             unreachable(format!(
@@ -44,7 +81,11 @@ impl Connection {
         };
         match fs::read(home.connection()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(damaged),
+            read => {
+                let saved =
+                    read.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(damaged)?;
+                Ok(Some(Self { is_saved: true, ..saved }))
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::{Client, PATIENCE, Result, unreachable};
+use super::{Client, PATIENCE, Result, failed, unreachable};
 use crate::api::{Status, Stop};
 use crate::home::{self, Lock};
 use crate::settings::is_settings_variable;
@@ -30,13 +30,13 @@ impl Launcher {
 impl Client {
     /// Returns whether it started a hub; if not, another process is doing so or has.
     pub(super) async fn launch(&self, launcher: &Launcher, replace: bool) -> Result<bool> {
-        self.home.create().map_err(unreachable)?;
         // Held across the replacement, so that no older front can start its own hub in the gap.
-        let Some(_starting) = self.home.try_lock(Lock::Start).map_err(unreachable)? else { return Ok(false) };
+        let Some(_starting) = self.home.try_lock(Lock::Start).map_err(failed)? else { return Ok(false) };
         if replace {
             self.stop().await?;
-        } else if self.home.try_lock(Lock::Hub).map_err(unreachable)?.is_none() {
-            return Ok(false);
+        } else if self.home.try_lock(Lock::Hub).map_err(failed)?.is_none() {
+            // A stopped hub refuses connections too, once enough of them are waiting for it.
+            return self.expect_not_stopped().await.map(|()| false);
         }
         let line = clock::within(PATIENCE, self.spawn(launcher))
             .await
@@ -79,7 +79,7 @@ impl Client {
         self.call_if_running(Stop {}).await?;
         let gone = async {
             // A waiting front may start the next hub before the lock is ever seen free.
-            while self.home.try_lock(Lock::Hub).map_err(unreachable)?.is_none()
+            while self.home.try_lock(Lock::Hub).map_err(failed)?.is_none()
                 && self.call_if_running(Status {}).await?.is_none_or(|now| now.pid == status.pid)
             {
                 tokio::time::sleep(Duration::from_millis(2)).await;

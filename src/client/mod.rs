@@ -5,17 +5,22 @@ mod files;
 mod identity;
 mod launch;
 mod link;
+pub mod sandbox;
 mod session;
 mod transfer;
+mod watchdog;
 
+use std::error::Error;
+use std::io;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OnceCell};
 use tokio::time::Instant;
 
-use crate::api::{self, Call, ErrorCode};
+use crate::api::{self, Call, ErrorCode, WhoAmI};
 use crate::home::Home;
 use crate::os::Socket;
 use crate::{clock, net};
@@ -27,6 +32,9 @@ pub use session::{Inquiry, Notice, Presence, Session};
 
 pub type Result<T> = std::result::Result<T, api::Error>;
 
+/// Marks the calls of a front that is attached, for which the hub has kept room.
+pub const ATTACHED_HEADER: &str = "farhail-attached";
+
 /// How much longer than a call's own hold a local hub may take before it counts as stuck.
 const GRACE: Duration = Duration::from_secs(30);
 /// A call fails once a local hub has been out of reach for this long.
@@ -37,7 +45,6 @@ const REMOTE_PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct Client {
     home: Home,
-    http: reqwest::Client,
     route: Route,
     /// Rings when calls in flight are probably on a dead connection.
     redial: Notify,
@@ -46,11 +53,16 @@ pub struct Client {
 enum Route {
     Local {
         launcher: launch::Launcher,
-        /// Keeps the path that `http` connects by valid.
-        _socket: Socket,
+        /// The socket keeps the path that the client connects by valid.
+        http: Mutex<(reqwest::Client, Socket)>,
     },
     /// It never falls back to a local hub, which would take the same bot's replies.
-    Remote(Connection),
+    Remote {
+        connection: Connection,
+        http: reqwest::Client,
+        /// Set once the token is known to be an agent's.
+        checked: OnceCell<()>,
+    },
 }
 
 /// What became of one attempt: a reply, or why the hub was not reached.
@@ -65,11 +77,9 @@ impl Client {
     }
 
     pub fn local(home: Home) -> Result<Self> {
-        home.create().map_err(unreachable)?;
-        let socket = Socket::of(home.path()).map_err(unreachable)?;
-        let http = socket.route(net::builder(false).no_proxy()).build().map_err(unreachable)?;
-        let route = Route::Local { launcher: launch::Launcher::new().map_err(unreachable)?, _socket: socket };
-        Ok(Self { home, http, route, redial: Notify::new() })
+        let http = Mutex::new(local_http(&home).map_err(failed)?);
+        let route = Route::Local { launcher: launch::Launcher::new().map_err(failed)?, http };
+        Ok(Self { home, route, redial: Notify::new() })
     }
 
     pub fn remote(home: Home, connection: Connection) -> Result<Self> {
@@ -77,7 +87,8 @@ impl Client {
         let builder = net::builder(connection.url.as_str().starts_with("https")).pool_max_idle_per_host(0);
         let builder = if connection.url.is_loopback() { builder.no_proxy() } else { builder };
         let http = builder.connect_timeout(REMOTE_GRACE).build().map_err(unreachable)?;
-        Ok(Self { home, http, route: Route::Remote(connection), redial: Notify::new() })
+        let checked = OnceCell::new_with(connection.is_saved.then_some(()));
+        Ok(Self { home, route: Route::Remote { connection, http, checked }, redial: Notify::new() })
     }
 
     pub fn home(&self) -> &Home {
@@ -85,34 +96,44 @@ impl Client {
     }
 
     pub fn connection(&self) -> Option<&Connection> {
-        if let Route::Remote(connection) = &self.route { Some(connection) } else { None }
+        if let Route::Remote { connection, .. } = &self.route { Some(connection) } else { None }
     }
 
     /// Starts the hub if need be, and repeats the call if the hub or the link dies under it.
     pub async fn call<C: Call>(&self, call: C) -> Result<C::Reply> {
+        self.call_as(call, false).await
+    }
+
+    async fn call_as<C: Call>(&self, call: C, is_attached: bool) -> Result<C::Reply> {
         let began = clock::now();
-        self.persist(call.hold(), || self.attempt(call.clone().after(clock::now().since(began)))).await
+        if let Route::Remote { checked, .. } = &self.route {
+            let who = self.persist(Duration::ZERO, || self.attempt(WhoAmI {}, false));
+            checked.get_or_try_init(|| async { connection::check_role(&who.await?) }).await?;
+        }
+        let attempt = || self.attempt(call.clone().after(clock::now().since(began)), is_attached);
+        self.persist(call.hold(), attempt).await
     }
 
     /// `None` if the hub is not there. Starts none.
     pub async fn call_if_running<C: Call>(&self, call: C) -> Result<Option<C::Reply>> {
-        Ok(self.attempt(call).await?.ok())
+        Ok(self.watched(call.hold(), self.attempt(call, false)).await?.ok())
     }
 
     fn grace(&self) -> Duration {
         if self.connection().is_some() { REMOTE_GRACE } else { GRACE }
     }
 
-    async fn attempt<C: Call>(&self, call: C) -> Attempt<C::Reply> {
-        let (limit, request) =
-            (call.hold().saturating_add(self.grace()), self.request(Method::POST, C::PATH).json(&call));
+    async fn attempt<C: Call>(&self, call: C, is_attached: bool) -> Attempt<C::Reply> {
+        let limit = call.hold().saturating_add(self.grace());
+        let request = self.request(Method::POST, C::PATH).json(&call);
+        let request = if is_attached { request.header(ATTACHED_HEADER, "true") } else { request };
         let exchanged = tokio::select! {
             exchanged = clock::within(limit, exchange(request)) => exchanged,
             () = self.redial.notified() => None,
         };
         exchanged.unwrap_or_else(|| match self.route {
-            Route::Local { .. } => Err(unreachable("it does not answer. End it by the pid in its log")),
-            Route::Remote(_) => Ok(Err("it does not answer".into())),
+            Route::Local { .. } => Err(self.stuck()),
+            Route::Remote { .. } => Ok(Err("it does not answer".into())),
         })
     }
 
@@ -126,7 +147,8 @@ impl Client {
         let (first, mut trouble_since) = (Instant::now(), None);
         loop {
             let began = Instant::now();
-            let (cause, outdated) = match attempt().await {
+            let (cause, outdated) = match self.watched(hold.saturating_sub(first.elapsed()), attempt()).await
+            {
                 Ok(Ok(value)) => return Ok(value),
                 Ok(Err(cause)) => (cause, false),
                 Err(error) if error.code == ErrorCode::Outdated => (error.message, true),
@@ -136,21 +158,27 @@ impl Client {
             let earlier = trouble_since.filter(|_| began.elapsed() < Duration::from_secs(1));
             let trouble = trouble_since.insert(earlier.unwrap_or_else(Instant::now)).elapsed();
             let longest_pause = match &self.route {
-                Route::Remote(connection) if first.elapsed() > hold.max(REMOTE_PATIENCE) => {
+                Route::Remote { connection, .. } if first.elapsed() > hold.max(REMOTE_PATIENCE) => {
                     return Err(unreachable(format!(
                         "{} cannot be reached: {cause}",
                         connection.url.as_str()
                     )));
                 }
-                Route::Remote(_) => Duration::from_secs(2),
+                Route::Remote { .. } => Duration::from_secs(2),
                 Route::Local { .. } if trouble > PATIENCE => {
                     return Err(unreachable(format!(
                         "it does not stay up. See {}",
                         self.home.log().display()
                     )));
                 }
-                Route::Local { launcher, .. } if self.launch(launcher, outdated).await? => continue,
-                Route::Local { .. } => Duration::from_millis(250),
+                Route::Local { launcher, http } => {
+                    // The home may have been deleted, and a long path's shortcut leads to the old folder.
+                    *http.lock() = local_http(&self.home).map_err(failed)?;
+                    if self.launch(launcher, outdated).await? {
+                        continue;
+                    }
+                    Duration::from_millis(250)
+                }
             };
             tokio::time::sleep((trouble / 4).clamp(longest_pause / 100, longest_pause)).await;
         }
@@ -158,21 +186,30 @@ impl Client {
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         match &self.route {
-            Route::Local { .. } => self
-                .http
-                .request(method, format!("http://localhost{path}"))
-                .header(api::VERSION_HEADER, api::VERSION),
-            Route::Remote(Connection { url, token }) => {
-                self.http.request(method, format!("{}{path}", url.as_str())).bearer_auth(token.expose())
+            Route::Local { http, .. } => {
+                let request = http.lock().0.request(method, format!("http://localhost{path}"));
+                request.header(api::VERSION_HEADER, api::VERSION)
+            }
+            Route::Remote { connection: Connection { url, token, .. }, http, .. } => {
+                http.request(method, format!("{}{path}", url.as_str())).bearer_auth(token.expose())
             }
         }
     }
+}
+
+fn local_http(home: &Home) -> io::Result<(reqwest::Client, Socket)> {
+    home.create()?;
+    let socket = Socket::of(home.path())?;
+    Ok((socket.route(net::builder(false).no_proxy()).build().map_err(io::Error::other)?, socket))
 }
 
 async fn open(request: RequestBuilder) -> Attempt<Response> {
     let response = match request.send().await {
         Ok(response) if response.status().is_success() => return Ok(Ok(response)),
         Ok(response) => response,
+        Err(error) if sandbox::is_denial(&error) => {
+            return Err(denied(format!("this process may not connect to it: {}", net::cause(error))));
+        }
         Err(error) => return Ok(Err(net::cause(error))),
     };
     let status = response.status();
@@ -194,5 +231,18 @@ async fn exchange<T: DeserializeOwned>(request: RequestBuilder) -> Attempt<T> {
 }
 
 fn unreachable(cause: impl std::fmt::Display) -> api::Error {
-    ErrorCode::Unreachable.because(format!("farhail's hub is not available: {cause}."))
+    unavailable(cause, sandbox::advice())
+}
+
+fn denied(cause: impl std::fmt::Display) -> api::Error {
+    unavailable(cause, Some(sandbox::advice_on_denial()))
+}
+
+fn failed(error: impl Error + 'static) -> api::Error {
+    if sandbox::is_denial(&error) { denied(error) } else { unreachable(error) }
+}
+
+fn unavailable(cause: impl std::fmt::Display, advice: Option<String>) -> api::Error {
+    let message = format!("farhail's hub is not available: {cause}. {}", advice.unwrap_or_default());
+    ErrorCode::Unreachable.because(message.trim_end())
 }

@@ -121,7 +121,7 @@ impl Session {
             self.attachment.get_or_try_init(|| self.link.clone().attach()).await?;
         }
         let (caller, warning) = self.link.caller()?;
-        let mut advised = self.client().call(ForAgent { caller, call }).await?;
+        let mut advised = self.client().call_as(ForAgent { caller, call }, self.is_attached()).await?;
         advised.advice.warnings.extend(warning);
         Ok(advised)
     }
@@ -205,9 +205,9 @@ impl Session {
     pub async fn ask_once(self: &Arc<Self>, inquiry: Inquiry) -> Result<Advised<Report>> {
         let mut withdrawal = Withdrawal(Some((self.clone(), inquiry.id.clone())));
         let hold = inquiry.timeout;
-        let waited = self.ask(Inquiry { bound: true, ..inquiry }, hold).await;
+        let waited = self.ask(Inquiry { bound: true, ..inquiry }, hold).await?;
         withdrawal.0 = None;
-        self.conclude(waited?).await
+        self.conclude(waited).await
     }
 
     /// Closes a question whose time has run out.

@@ -1,6 +1,7 @@
 //! What differs between operating systems: the hub's socket, processes, signals and the terminal.
-//! Both files have the same items, and `unix` says what each is for.
+//! `unix` and `windows` have the same items, and `unix` says what each is for.
 
+pub mod server;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -25,6 +25,17 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
         fs::set_permissions(path, Permissions::from_mode(0o700))?;
     }
     Ok(())
+}
+
+/// Tells a file from another that takes its path. It is read without opening the file, because
+/// closing it again would release SQLite's locks on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inode(u64, u64);
+
+impl Inode {
+    pub fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|file| Self(file.dev(), file.ino()))
+    }
 }
 
 /// The hub's socket in a home folder, by a path that is short enough however long the folder's is.
@@ -73,8 +84,8 @@ impl Socket {
         let _ = fs::remove_file(&self.path);
     }
 
-    pub fn exists(&self) -> bool {
-        self.path.exists()
+    pub fn inode(&self) -> Option<Inode> {
+        Inode::at(&self.path)
     }
 
     pub fn route(&self, client: reqwest::ClientBuilder) -> reqwest::ClientBuilder {
@@ -103,7 +114,6 @@ pub fn detach(_command: &mut std::process::Command) {
 pub fn become_daemon() {
     let _ = rustix::process::setsid();
     rustix::process::umask(Mode::from_raw_mode(0o077));
-    allow_many_files();
 }
 
 /// Each waiting agent holds two connections, and the usual soft limit is 1,024 or 256.
@@ -111,6 +121,26 @@ pub fn allow_many_files() {
     let mut limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     limit.current = limit.current.max(Some(limit.maximum.unwrap_or(u64::MAX).min(10_240)));
     let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, limit);
+}
+
+pub fn open_file_limit() -> usize {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
+}
+
+/// Whether a signal or a debugger has stopped the process.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub async fn is_stopped(pid: u32) -> bool {
+    // The state follows the program's name, which is in brackets and may hold anything.
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    stat.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with(['T', 't']))
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+pub async fn is_stopped(pid: u32) -> bool {
+    let mut ps = tokio::process::Command::new("/bin/ps");
+    let state = ps.args(["-o", "state=", "-p", &pid.to_string()]).output().await;
+    state.is_ok_and(|state| state.stdout.trim_ascii_start().starts_with(b"T"))
 }
 
 /// The signals that ask a process to end. They are caught from the moment that this is made.

@@ -7,7 +7,7 @@ use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
@@ -22,6 +22,16 @@ use crate::core::ids::Digest;
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
+}
+
+/// The standard library has no stable file index here, so the time of creation stands in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inode(Option<SystemTime>);
+
+impl Inode {
+    pub fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|file| Self(file.created().ok()))
+    }
 }
 
 /// Any user may create a pipe of any free name. So the hub holds a file in the home folder open once
@@ -50,8 +60,8 @@ impl Socket {
         let _ = fs::remove_file(&self.proof);
     }
 
-    pub fn exists(&self) -> bool {
-        self.proof.exists()
+    pub fn inode(&self) -> Option<Inode> {
+        Inode::at(&self.proof)
     }
 
     pub fn route(&self, client: reqwest::ClientBuilder) -> reqwest::ClientBuilder {
@@ -125,6 +135,15 @@ pub fn become_daemon() {}
 
 /// There is no low limit to raise.
 pub fn allow_many_files() {}
+
+pub fn open_file_limit() -> usize {
+    usize::MAX
+}
+
+/// No signal stops a process here.
+pub async fn is_stopped(_pid: u32) -> bool {
+    false
+}
 
 pub struct Interrupts(CtrlC, CtrlBreak, CtrlClose);
 

@@ -17,6 +17,7 @@ use axum::http::StatusCode;
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
+use parking_lot::Mutex;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::json;
@@ -26,10 +27,15 @@ use crate::api::{self, ErrorCode};
 use crate::client::Client;
 use crate::mcp::{self, Front};
 use crate::net;
+use crate::os::server::Server;
+use crate::settings::Local;
 use crate::web::Guard;
 
 pub use environment::Environment;
 pub use openapi::openapi;
+
+/// A client's own connection, its agent's attachment to the hub, and its call there.
+const FILES_PER_CONNECTION: usize = 3;
 
 pub struct Tls {
     pub certificate: PathBuf,
@@ -55,7 +61,7 @@ impl Listener {
     }
 
     pub async fn serve(self, front: Arc<Front>, guard: Guard) -> anyhow::Result<()> {
-        let routes = mcp::router(front.clone()).merge(relay::calls(front.client()?));
+        let routes = mcp::router(front.clone()).merge(relay::calls(front.client()?, front.settings.clone()));
         let routes = routes
             .route_layer(axum::middleware::map_request(refuse_oversized))
             .merge(files::router(front.client()?));
@@ -70,25 +76,22 @@ impl Listener {
             .route("/openapi.json", get(async || Json(openapi())))
             .fallback(async || (StatusCode::NOT_FOUND, Json(json!({ "error": "Not Found" }))));
         let app = guard.protect(guarded, open);
+        let server = Server::new(app).with_files_per_connection(FILES_PER_CONNECTION);
         // Results are small and come alone, so waiting to fill a packet only delays them.
-        match self.tls {
-            None => axum::serve(self.tcp.tap_io(|tcp| drop(tcp.set_nodelay(true))), app).await?,
-            Some(tls) => {
-                axum::serve(
-                    tls_listener::TlsListener::new(tls, self.tcp)
-                        .tap_io(|tls| drop(tls.get_ref().0.set_nodelay(true))),
-                    app,
-                )
-                .await?
-            }
-        }
-        Ok(())
+        let tcp = self.tcp.tap_io(|tcp| drop(tcp.set_nodelay(true)));
+        let never = match self.tls {
+            None => server.run(tcp).await,
+            Some(tls) => server.run_with(tcp, move |stream| tls.accept(stream)).await,
+        };
+        match never {}
     }
 }
 
 /// The page that `/page` is, on a server of its own.
-pub fn local_page(client: Arc<Client>, token: &str) -> Router {
-    let routes = relay::calls(client.clone()).merge(files::router(client)).route("/", get(relay::page));
+pub fn local_page(client: Arc<Client>, settings: Local, token: &str) -> Router {
+    let routes = relay::calls(client.clone(), Arc::new(Mutex::new(settings)))
+        .merge(files::router(client))
+        .route("/", get(relay::page));
     Guard::for_page(token).protect(routes, Router::new())
 }
 

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
+use axum::extract::{FromRequest, Request, State};
+use axum::middleware::map_request;
 use axum::routing::post;
 use axum::{Extension, Json, Router};
+use bytes::Bytes;
+use parking_lot::Mutex;
 
 use crate::api::{self, *};
 use crate::client::Client;
 use crate::core::ids::FrontId;
+use crate::settings::Local;
+use crate::text::json;
 use crate::tokens::{Grant, Role};
 use crate::web::{LOCAL_PAGE, Page};
 
-type Hub = State<Arc<Client>>;
 type Parsed<T> = Result<Json<T>, JsonRejection>;
 type Reply<T> = Result<Json<T>, api::Error>;
 
@@ -23,7 +27,14 @@ const SHORTEST_ID: usize = 16;
 /// Long enough for a tunnel to come back.
 const LEASE_MS: u64 = 120_000;
 
-struct Routes(Router<Arc<Client>>);
+#[derive(Clone)]
+struct Relay {
+    hub: Arc<Client>,
+    /// This process's own, which apply to every caller.
+    settings: Arc<Mutex<Local>>,
+}
+
+struct Routes(Router<Relay>);
 
 impl Visitor for Routes {
     fn agent<C: Call>(self) -> Self {
@@ -35,13 +46,20 @@ impl Visitor for Routes {
     }
 }
 
-pub fn calls(client: Arc<Client>) -> Router {
+pub fn calls(hub: Arc<Client>, settings: Arc<Mutex<Local>>) -> Router {
     let who = post(async |Extension(grant): Extension<Grant>| Json(grant));
-    visit_public_calls(Routes(Router::new())).0.route(WhoAmI::PATH, who).with_state(client)
+    let calls = visit_public_calls(Routes(Router::new())).0.route_layer(map_request(mend_json));
+    calls.route(WhoAmI::PATH, who).with_state(Relay { hub, settings })
+}
+
+async fn mend_json(request: Request) -> Result<Request, api::Error> {
+    let (parts, body) = request.into_parts();
+    let body = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;
+    Ok(Request::from_parts(parts, json::mend(&body.map_err(JsonRejection::from)?).into_owned().into()))
 }
 
 async fn for_agent<C: Call>(
-    State(hub): Hub,
+    State(Relay { hub, settings }): State<Relay>,
     Extension(grant): Extension<Grant>,
     call: Parsed<ForAgent<C>>,
 ) -> Reply<Advised<C::Reply>> {
@@ -57,12 +75,15 @@ async fn for_agent<C: Call>(
         ..front
     });
     // Another machine has no say in the settings, nor in which programs run here.
-    let caller = Caller { agent, name, front, ..Caller::default() };
-    hub.call(ForAgent { caller, call }).await.map(Json)
+    let (overlay, warning) = settings.lock().overlay()?;
+    let caller = Caller { agent, name, front, overlay, ..Caller::default() };
+    let mut advised = hub.call(ForAgent { caller, call }).await?;
+    advised.advice.warnings.extend(warning);
+    Ok(Json(advised))
 }
 
 async fn for_person<C: Call>(
-    State(hub): Hub,
+    State(Relay { hub, .. }): State<Relay>,
     Extension(grant): Extension<Grant>,
     call: Parsed<C>,
 ) -> Reply<C::Reply> {

@@ -2,6 +2,8 @@
 
 mod access;
 mod legacy;
+mod malformed;
+mod silence;
 mod streamable;
 mod variables;
 

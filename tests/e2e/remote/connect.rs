@@ -56,6 +56,33 @@ async fn variables_connect_one_process() {
 }
 
 #[tokio::test]
+async fn variables_send_no_token_in_clear_unless_a_tunnel_is_declared() {
+    let (dead_end, laptop) = (super::dead_end::DeadEnd::start().await, Home::unconfigured());
+    let notify = || {
+        let command = dead_end.confine(laptop.farhail(&["notify", "Built"]));
+        command.env("FARHAIL_HUB", "http://hub.invalid").env("FARHAIL_TOKEN", "fh_madeUp")
+    };
+    assert_has(notify().exits(1).await.stderr, "unencrypted");
+    assert!(dead_end.hosts().is_empty());
+    notify().env("FARHAIL_BEHIND_PROXY", 1).exits(1).await;
+    assert_eq!(dead_end.hosts(), ["hub.invalid"]);
+}
+
+#[tokio::test]
+async fn variables_get_the_other_checks_of_connect() {
+    let (server, laptop) = (Server::start().await, Home::unconfigured());
+    let (url, person) = (&server.serve.url, add_token(&server.home, &["desk", "--person"]).await);
+    for (home, url, token, words) in [
+        (&laptop, url, &person, "--person"),
+        (&laptop, &format!("{url}/mcp"), &server.serve.token, "without /mcp"),
+        (&server.home, url, &server.serve.token, "own"),
+    ] {
+        let list = home.farhail(&["list"]).env("FARHAIL_HUB", url).env("FARHAIL_TOKEN", token);
+        assert_has(list.exits(1).await.stderr, words);
+    }
+}
+
+#[tokio::test]
 async fn an_agent_cannot_leak_its_machines_token() {
     let (server, laptop) = (Server::start().await, Home::unconfigured());
     let token = &server.serve.token;

@@ -164,3 +164,16 @@ fn assert_serves_with(command: &[String], paths: &[String]) {
         assert!(command.contains(path), "no {path:?} in {command:#?}");
     }
 }
+
+#[tokio::test]
+async fn a_service_keeps_the_shells_servers_and_settings_file_but_no_credential() {
+    let desktop = Desktop::new(SYSTEMD);
+    let file = desktop.home.file("served.json", "{}");
+    let install = desktop.service("install", &[]).env("FARHAIL_CONFIG", "served.json");
+    let install = install.env("NTFY_SERVER_URL", "http://127.0.0.1:1").env("NTFY_TOKEN", "tk_madeUp");
+    assert_has(install.succeeds().await.stderr, "NTFY_TOKEN");
+    let definition = desktop.definition().unwrap();
+    assert_has(&definition, "NTFY_SERVER_URL=http://127.0.0.1:1");
+    assert_has(&definition, &file);
+    assert_lacks(definition, "tk_madeUp");
+}

@@ -2,13 +2,17 @@
 
 mod api;
 mod connect;
+mod dead_end;
 mod machines;
 mod managers;
 mod manual;
 mod runit;
 mod server;
+mod settings;
 mod tls;
 mod tokens;
+
+pub use tls::Certificate;
 
 /// `PATH`, with the programs that the test script installs.
 fn search_path() -> String {

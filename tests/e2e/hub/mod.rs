@@ -1,5 +1,13 @@
 //! The hub's life and its home folder.
 
+mod deleted;
+#[cfg(target_os = "linux")]
+mod open_files;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod saving;
+mod stopped;
+
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 
