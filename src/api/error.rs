@@ -32,6 +32,8 @@ pub enum ErrorCode {
     Outdated,
     Unreachable,
     Forbidden,
+    /// Nothing can be stored at present, as on a full disk.
+    Storage,
     #[serde(other)]
     Internal,
 }
@@ -74,7 +76,7 @@ impl IntoResponse for Error {
             ErrorCode::Closed | ErrorCode::Outdated => StatusCode::CONFLICT,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::Refused => StatusCode::BAD_GATEWAY,
-            ErrorCode::Settings | ErrorCode::Unreachable | ErrorCode::Internal => {
+            ErrorCode::Settings | ErrorCode::Unreachable | ErrorCode::Storage | ErrorCode::Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };

@@ -65,6 +65,12 @@ pub struct Named {
     pub name: String,
 }
 
+/// The token for which `farhail serve` moves a file. It may use only its own.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Holder {
+    pub token: Option<String>,
+}
+
 /// Something that is done for each call, such as adding its route.
 pub trait Visitor: Sized {
     fn agent<C: Call>(self) -> Self;

@@ -2,6 +2,7 @@
 //! routing and who may answer are written once, above it.
 
 pub mod audience;
+mod chat;
 pub mod desktop;
 pub mod discord;
 mod gap;
@@ -18,7 +19,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::Body;
-use serde::{Deserialize, Serialize};
 
 use self::guide::{Finding, Invitation};
 use crate::core::button::Press;
@@ -32,6 +32,8 @@ use crate::core::time::Time;
 use crate::home::Home;
 use crate::net::Http;
 use crate::values::Secret;
+
+pub use crate::core::arrival::{FileKind, RemoteFile};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -266,24 +268,6 @@ impl Inbound {
 
 #[derive(Clone, Debug)]
 pub struct TapId(pub String);
-
-/// It is stored until the file has been fetched, so it must hold no credential.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RemoteFile {
-    /// Whatever the channel needs to fetch it.
-    pub handle: String,
-    pub name: String,
-    pub kind: FileKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FileKind {
-    Photo,
-    VoiceNote,
-    /// What the service makes of a typed message that is too long for it.
-    LongText,
-    Other,
-}
 
 pub struct Download<'a> {
     pub http: &'a Http,

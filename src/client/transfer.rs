@@ -7,7 +7,7 @@ use reqwest::{Body, Method, RequestBuilder, Response};
 use tokio::io::AsyncWriteExt;
 
 use super::{Attempt, Client, GRACE, Result, exchange, open, unreachable};
-use crate::api::{self, ErrorCode, Named};
+use crate::api::{self, ErrorCode, Holder, Named};
 use crate::core::ids::FileId;
 use crate::core::limits;
 use crate::core::message::Attachment;
@@ -26,21 +26,31 @@ impl Client {
         body: Body,
         bytes: u64,
     ) -> Attempt<Attachment> {
-        let request = self.file_request(Method::PUT, id)?.query(named).body(body);
+        self.send_file(self.file_request(Method::PUT, id)?.query(named).body(body), bytes).await
+    }
+
+    async fn send_file(&self, request: RequestBuilder, bytes: u64) -> Attempt<Attachment> {
         let exchanged = clock::within(self.grace() + net::time_to_move(bytes), exchange(request)).await;
         exchanged.unwrap_or(Ok(Err("it does not answer".into())))
     }
 
     /// Passes on a body that can be read only once.
-    pub async fn relay_upload(&self, id: &FileId, named: &Named, body: Body) -> Result<Attachment> {
+    pub async fn relay_upload(
+        &self,
+        id: &FileId,
+        named: &Named,
+        holder: &Holder,
+        body: Body,
+    ) -> Result<Attachment> {
         // Any call that starts the hub will do.
         self.call(api::History { limit: 0 }).await?;
-        self.put(id, named, body, limits::FILE_BYTES).await?.map_err(unreachable)
+        let request = self.file_request(Method::PUT, id)?.query(named).query(holder).body(body);
+        self.send_file(request, limits::FILE_BYTES).await?.map_err(unreachable)
     }
 
-    pub async fn open_file(&self, id: &FileId) -> Result<Response> {
+    pub async fn open_file(&self, id: &FileId, holder: &Holder) -> Result<Response> {
         let attempt = || async {
-            clock::within(GRACE, open(self.file_request(Method::GET, id)?))
+            clock::within(GRACE, open(self.file_request(Method::GET, id)?.query(holder)))
                 .await
                 .unwrap_or(Ok(Err("it does not answer".into())))
         };
@@ -55,7 +65,7 @@ impl Client {
                 return Err(ErrorCode::Internal.because("The hub gave a file a name that is not one."));
             }
             self.prune_fetched();
-            let saved = self.save(file, self.open_file(&file.id).await?).await;
+            let saved = self.save(file, self.open_file(&file.id, &Holder::default()).await?).await;
             saved.map_err(|error| {
                 ErrorCode::Internal.because(format!("The file {} could not be fetched: {error}.", file.name))
             })?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::ids::Nonce;
 
@@ -13,14 +13,14 @@ pub struct Button {
 }
 
 /// Its text form fits Telegram's 64 bytes.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Press {
     pub card: Nonce,
     pub action: Action,
 }
 
 /// A tick and its removal are separate actions, so that a repeated tap cannot undo itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Pick(usize),
     Tick(usize),

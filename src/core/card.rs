@@ -6,6 +6,7 @@ use super::delivery::Copy;
 use super::layout::{Abilities, Manner};
 use super::message::{Attachment, Message, Origin, Priority};
 use super::question::{Mode, Outcome, Question, State, list};
+use super::time::roughly;
 use crate::text::{Text, Unit, excerpt};
 
 /// No footer is longer, in the service's own unit. The room is kept free from the start, so that showing an
@@ -28,15 +29,9 @@ pub struct Card {
     /// What the buttons take of a post's length. It stays the same once they are gone.
     pub button_room: usize,
     /// Present on an approval: the footer for when the card cannot be shown whole.
-    pub approval: Option<Incomplete>,
+    pub footer_if_cut: Option<String>,
     pub priority: Priority,
     pub is_closed: bool,
-}
-
-/// What an approval says where it is too long to stand beside its buttons.
-#[derive(Clone, Debug)]
-pub struct Incomplete {
-    footer: String,
 }
 
 /// A message together with its current state.
@@ -75,7 +70,7 @@ impl Card {
             footer: None,
             buttons: Vec::new(),
             button_room: 0,
-            approval: None,
+            footer_if_cut: None,
             priority: content.priority,
             is_closed: subject.is_closed(),
         };
@@ -90,14 +85,13 @@ impl Card {
             Some(title) => card.body.push(Text::plain(title)),
         }
         card.body.push(content.body.clone());
+        card.body.extend(
+            copy.delay.map(|delay| Text::plain(format!("⏱ Written {} before it arrived.", roughly(delay)))),
+        );
         match subject {
             Subject::Plain => {}
             Subject::Question(question) => card.ask(question, copy, can),
             Subject::Chooser(chooser) => card.choose(chooser, copy, can),
-        }
-        if can.button_room > 0 {
-            let room = |button: &Button| can.button_room + can.unit.count(&button.label);
-            card.button_room = card.buttons.iter().map(room).sum();
         }
         if subject.is_closed() {
             card.buttons.clear();
@@ -107,15 +101,20 @@ impl Card {
         card
     }
 
-    /// What happened at the desk has the last word.
+    /// Closes the card with words of farhail's own, such as what happened at the desk.
     pub fn with_note(self, note: Option<&str>) -> Self {
         let Some(note) = note else { return self };
-        Self { footer: Some(Unit::Bytes.clip(note, FOOTER_ROOM)), is_closed: true, ..self }
+        Self {
+            footer: Some(Unit::Bytes.clip(note, FOOTER_ROOM)),
+            buttons: Vec::new(),
+            is_closed: true,
+            ..self
+        }
     }
 
     /// Takes away every button that allows, since the person cannot see all that they would allow.
     pub(super) fn withhold_allow(&mut self) {
-        if let Some(Incomplete { footer }) = self.approval.take().filter(|_| !self.is_closed) {
+        if let Some(footer) = self.footer_if_cut.take().filter(|_| !self.is_closed) {
             self.buttons.drain(..self.buttons.len().saturating_sub(1));
             self.footer = Some(footer);
         }
@@ -124,22 +123,25 @@ impl Card {
     fn ask(&mut self, question: &Question, copy: &Copy, can: &Abilities) {
         self.heading = format!("#{} {}", question.code, self.heading);
         let (mode, choices) = (question.form.mode, &question.form.choices);
+        let clipped = choices.iter().any(|choice| excerpt(choice, can.label_chars) != *choice);
+        let is_numbered = clipped && question.form.is_numbered();
+        let label = |(index, choice): (usize, &String)| {
+            let label = excerpt(choice, can.label_chars);
+            if is_numbered { format!("{}. {label}", index + 1) } else { label }
+        };
+        let labels: Vec<_> = choices.iter().enumerate().map(label).collect();
+        let button_room = can.room_for(labels.iter());
         // Ticking needs quick silent edits, and room for "Done".
-        let has_buttons = match mode {
+        let are_few = match mode {
             Mode::Multiple => can.manner == Manner::Chat && choices.len() < can.buttons,
             _ => choices.len() <= can.buttons,
         };
-        let clipped = choices.iter().any(|choice| excerpt(choice, can.label_chars) != *choice);
+        let has_buttons = are_few && can.leaves_text(&self.heading, button_room);
+        self.button_room = if has_buttons { button_room } else { 0 };
         if clipped || !has_buttons || can.manner == Manner::Feed {
             self.body.extend(question.form.listing().map(Text::plain));
         }
-        for (index, choice) in choices.iter().enumerate().filter(|_| has_buttons) {
-            let label = excerpt(choice, can.label_chars);
-            let label = if clipped && question.form.is_numbered() {
-                format!("{}. {label}", index + 1)
-            } else {
-                label
-            };
+        for (index, label) in labels.into_iter().enumerate().filter(|_| has_buttons) {
             match mode {
                 Mode::Multiple if copy.ticked.contains(&index) => {
                     self.add_button(copy, format!("☑ {label}"), Action::Untick(index));
@@ -151,12 +153,12 @@ impl Card {
         if mode == Mode::Multiple && has_buttons {
             self.add_button(copy, "Done".into(), Action::Done);
         }
-        self.approval = question.form.is_approval().then(|| Incomplete {
-            footer: format!(
+        self.footer_if_cut = question.form.is_approval().then(|| {
+            format!(
                 "This is too long to stand beside a button that allows it. Read all of it, then send “#{} yes” \
                  to allow, or “#{0} no”.",
                 question.code
-            ),
+            )
         });
         let how = self.how_to_answer(question, can);
         self.footer = Some(match &question.state {
@@ -216,7 +218,6 @@ pub fn describe(outcome: &Outcome) -> String {
                 _ => &reply.text,
             };
             let mark = match answer.granted {
-                Some(false) if answer.picked.is_empty() => "✖ Refused, since only a plain yes allows.",
                 Some(false) => "✖ Refused.",
                 Some(true) | None => "✔",
             };

@@ -20,8 +20,13 @@ pub struct Chooser {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Target {
-    Question { message: MessageId, summary: String },
+    Question {
+        message: MessageId,
+        summary: String,
+    },
     Inbox(Agent),
+    /// Whichever agent next reads its inbox.
+    NextAgent,
     Nobody,
 }
 
@@ -30,6 +35,7 @@ impl Target {
         match self {
             Self::Question { summary, .. } => summary.clone(),
             Self::Inbox(agent) => format!("{} (inbox)", agent.name),
+            Self::NextAgent => "Keep it for the next agent".into(),
             Self::Nobody => "Nobody".into(),
         }
     }

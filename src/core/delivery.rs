@@ -1,21 +1,21 @@
-//! Delivery policy: which copy of which message is sent next, when to try again, and what the
-//! agent is told.
+//! Delivery policy: where and when a message goes, when to try again, and what the agent is told.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ids::{AgentId, ChatId, CopyId, MessageId, Nonce, PostId, ThreadId};
-use super::message::{Destination, Kind, Place};
+use super::ids::{CopyId, MessageId, Nonce, PostId, ThreadId};
+use super::message::{Destination, Kind, Place, Priority};
 use super::time::Time;
 
 pub const NO_PHONE: &str = "No phone is paired. The person can pair one with `farhail setup`. Until then they see messages \
     on their desktop, and with `farhail open` or `farhail list`.";
 
-/// How long an edit gives way to new questions. An answered card must not keep its buttons for ever.
-const EDIT_PATIENCE: Duration = Duration::from_secs(5);
+/// A card whose edit is refused is tried this often by the clock, at doubling intervals.
+const TIMED_RETRIES: u32 = 8;
+/// A copy that is owed is given up after this many refusals.
+const MOST_REFUSALS: u32 = 16;
 
 /// One message in one place.
 #[derive(Clone, Debug)]
@@ -26,14 +26,27 @@ pub struct Copy {
     pub thread: Option<ThreadId>,
     /// What its buttons carry.
     pub nonce: Nonce,
+    /// Why it was queued. See `present_purpose`.
+    pub purpose: Purpose,
+    pub track: Track,
     pub state: CopyState,
     /// Whether the person has had the whole message, though an edit may be outstanding.
     pub delivered: bool,
     /// Rises with each change, so that a send that was overtaken by one is not the last.
     pub revision: i64,
+    pub queued_at: Time,
     pub due_at: Option<Time>,
+    /// How old the message was when it went out, if it was late enough to say so.
+    pub delay: Option<Duration>,
+    /// Passing failures in a row.
     pub failures: u32,
+    pub refusals: u32,
     pub problem: Option<String>,
+    /// It was refused, or its chat was removed, after someone had come to count on it. So it is tried
+    /// again when the settings change or the service works.
+    pub is_owed: bool,
+    /// Its chat has been removed from the settings. It decides nothing, and gets no more news.
+    pub is_retired: bool,
     pub ticked: Vec<usize>,
     /// The post that prompted it. On a question, it marks the card as shown again.
     pub reply_to: Option<PostId>,
@@ -90,7 +103,41 @@ pub struct Postponement {
     pub reason: String,
 }
 
+impl Purpose {
+    pub fn of(kind: Kind, priority: Priority) -> Self {
+        match kind {
+            Kind::Question | Kind::Chooser => Self::Question,
+            Kind::Remark => Self::Remark,
+            Kind::Notice if priority == Priority::High => Self::Urgent,
+            Kind::Notice => Self::Notice,
+        }
+    }
+
+    /// Once a copy is delivered, all that is left to send is a change to it.
+    pub fn once(self, is_delivered: bool) -> Self {
+        if is_delivered { Self::Revision } else { self }
+    }
+}
+
 impl Copy {
+    pub fn present_purpose(&self) -> Purpose {
+        self.purpose.once(self.delivered)
+    }
+
+    /// Notes a refusal that no quick retry would mend, such as a revoked token. `is_counted_on` says
+    /// that its agent has been told that it is queued.
+    pub fn refuse(&mut self, reason: String, is_counted_on: bool, now: Time) {
+        self.refusals += 1;
+        self.problem = Some(reason);
+        self.is_owed = (is_counted_on || self.delivered) && self.refusals < MOST_REFUSALS;
+        // Nothing else may happen in that chat, and a closed card must not keep its buttons.
+        if self.delivered && self.refusals <= TIMED_RETRIES && self.place.account.is_phone() {
+            self.due_at = Some(now + Duration::from_secs(1 << self.refusals));
+        } else {
+            self.state = CopyState::Failed;
+        }
+    }
+
     fn is_promising(&self) -> bool {
         self.delivered || self.state == CopyState::Queued && self.problem.is_none()
     }
@@ -148,23 +195,11 @@ impl Delivery {
     }
 }
 
-/// Whether a caller has nothing more to learn by waiting.
-pub fn is_settled(copies: &[Copy]) -> bool {
+/// Whether a caller has nothing more to learn by waiting until `deadline`.
+pub fn is_settled(copies: &[Copy], deadline: Time) -> bool {
     let delivered = copies.iter().any(|copy| copy.delivered);
     let mut outstanding = copies.iter().filter(|c| c.state == CopyState::Queued && !c.delivered);
-    outstanding.all(|copy| delivered && copy.problem.is_some())
-}
-
-/// A queued copy, with just what ordering needs.
-#[derive(Clone, Debug)]
-pub struct Queued {
-    pub id: CopyId,
-    pub chat: ChatId,
-    pub agent: Option<AgentId>,
-    pub kind: Kind,
-    pub is_edit: bool,
-    pub track: Track,
-    pub due_at: Time,
+    outstanding.all(|copy| copy.problem.is_some() && (delivered || copy.due_at > Some(deadline)))
 }
 
 /// An account sends one thing at a time on each track, so that a large file holds up no one
@@ -174,26 +209,6 @@ pub struct Queued {
 pub enum Track {
     Text,
     Files,
-}
-
-/// The copy to send next on `track`, perhaps not yet due. `queue` is oldest first.
-///
-/// Each agent's messages keep their order in a chat. An agent with a question in the queue goes
-/// ahead of those with only notices.
-pub fn next(queue: &[Queued], track: Track, now: Time) -> Option<&Queued> {
-    let mut lanes = HashMap::new();
-    for item in queue {
-        let rank = match item.kind {
-            Kind::Notice => 2,
-            _ if item.is_edit && now.since(item.due_at) < EDIT_PATIENCE => 1,
-            _ => 0,
-        };
-        let lane = (&item.chat, &item.agent, item.is_edit.then_some(item.id));
-        let (best, _head) = lanes.entry(lane).or_insert((rank, item));
-        *best = rank.min(*best);
-    }
-    let heads = lanes.into_values().filter(|(_, head)| head.track == track);
-    heads.min_by_key(|(rank, head)| (head.due_at.max(now), *rank, head.id)).map(|(_, head)| head)
 }
 
 /// The wait after this many failures in a row. `jitter` is between 0 and 1.
@@ -211,32 +226,6 @@ pub fn stand_aside(failures: u32) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn drain(items: &[(&str, Kind)]) -> Vec<i64> {
-        let queued = |(id, &(agent, kind)): (i64, &(&str, Kind))| Queued {
-            id: CopyId(id),
-            chat: ChatId("chat".into()),
-            agent: Some(AgentId(agent.into())),
-            kind,
-            is_edit: false,
-            track: Track::Text,
-            due_at: Time(0),
-        };
-        let mut queue: Vec<_> = (0..).zip(items).map(queued).collect();
-        std::iter::from_fn(|| {
-            let id = next(&queue, Track::Text, Time(0))?.id;
-            queue.retain(|item| item.id != id);
-            Some(id.0)
-        })
-        .collect()
-    }
-
-    #[test]
-    fn a_question_passes_other_agents_notices_but_not_its_own() {
-        use Kind::{Notice, Question};
-        let order = drain(&[("a", Notice), ("a", Notice), ("b", Notice), ("b", Question), ("b", Notice)]);
-        assert_eq!(order, [2, 3, 0, 1, 4]);
-    }
 
     #[test]
     fn backoff_grows_to_a_ceiling() {

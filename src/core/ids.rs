@@ -49,6 +49,7 @@ ids! { i64, derive(Copy):
     MessageId,
     CopyId,
     EntryId,
+    IntakeId,
     /// Orders the messages of one chat, the person's and farhail's alike.
     Position,
 }

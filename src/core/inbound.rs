@@ -53,7 +53,8 @@ pub struct Person {
 }
 
 /// How the person addressed farhail.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Act {
     Tap(Press),
     Write {
@@ -77,6 +78,8 @@ pub enum Part {
     Whole,
     /// The text is so near the service's limit that the rest of a paste may follow.
     NearLimit,
+    /// The text fills the limit, so a paste may have been cut in the middle of a word.
+    AtLimit,
     /// One of the files that were sent together under this id.
     Album(String),
 }
@@ -93,7 +96,8 @@ pub struct Echo {
 }
 
 /// What a written message was attached to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Context {
     Bare,
     /// One of farhail's posts. The code from its heading finds the question even if a crash kept
@@ -108,7 +112,8 @@ pub enum Context {
     Forwarded,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "camelCase")]
 #[strum(ascii_case_insensitive)]
 pub enum Command {
     Pending,
@@ -128,7 +133,8 @@ impl Command {
 }
 
 /// How much a service vouches for a sender.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Standing {
     /// The owner of a private chat, or anyone who can write to a topic that has no senders.
     Owner,
@@ -165,6 +171,8 @@ pub enum Fate {
     AskedWhich(MessageId),
     /// It went to no agent, for this reason.
     Dropped(String),
+    /// It is a further part of the message that began with this post.
+    PartOf(Option<PostId>),
     /// A command or a tick in a list: nothing for an agent.
     Handled,
 }
@@ -198,8 +206,9 @@ impl fmt::Display for Fate {
         match self {
             Self::Answered { code, agent } => write!(f, "It answered #{code} of {}.", agent.name),
             Self::Inbox(agent) => write!(f, "It went to {}'s inbox.", agent.name),
-            Self::Kept => f.write_str("No agent was running, so it was kept an hour for the next."),
+            Self::Kept => f.write_str("It is kept an hour for the next agent that reads its inbox."),
             Self::AskedWhich(_) => f.write_str("It is held until the person says whom it is for."),
+            Self::PartOf(_) => f.write_str("It was part of the message before it."),
             Self::Dropped(why) => f.write_str(why),
             Self::Handled => f.write_str("It was for farhail itself."),
         }

@@ -19,6 +19,10 @@ const FRAME: usize = 16;
 const GLANCE_LINES: usize = 5;
 const PREVIEW: usize = 800;
 const HEADING_ROOM: usize = 220;
+/// The footer of a card that still has buttons only says how to answer, which is shorter than an outcome.
+const OPEN_FOOTER_ROOM: usize = 160;
+/// The least that a post with buttons keeps for its body.
+const LEAST_BODY: usize = 100;
 const LONG_TEXT_NAME: &str = "message.md";
 
 /// What a service can do, as data.
@@ -87,6 +91,20 @@ pub enum Unfit {
     LongText,
     #[error("{name} is over its limit of {megabytes} MB for a file.")]
     LargeFile { name: String, megabytes: u64 },
+}
+
+impl Abilities {
+    /// What buttons with these labels take of a post's length.
+    pub fn room_for<'a>(&self, labels: impl Iterator<Item = &'a String>) -> usize {
+        let room = |label: &String| self.button_room + self.unit.count(label);
+        if self.button_room == 0 { 0 } else { labels.map(room).sum() }
+    }
+
+    /// Whether buttons that take `button_room` leave a post enough for its heading, its footer and some text.
+    pub fn leaves_text(&self, heading: &str, button_room: usize) -> bool {
+        let frame = self.unit.count(heading).min(HEADING_ROOM) + FRAME + OPEN_FOOTER_ROOM;
+        button_room == 0 || frame + button_room + LEAST_BODY <= self.text
+    }
 }
 
 impl Upload {
@@ -180,7 +198,9 @@ pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(S
         posts.push((Slot::Text(index), Post::quiet(heading, parts.next().unwrap_or_default())));
     }
     if let Some((_, last)) = posts.last_mut() {
-        last.footer = card.footer.map(|footer| can.unit.clip(&footer, FOOTER_ROOM));
+        let has_less_room = card.button_room > 0 && !card.is_closed;
+        let room = if has_less_room { OPEN_FOOTER_ROOM } else { FOOTER_ROOM };
+        last.footer = card.footer.map(|footer| can.unit.clip(&footer, room));
         (last.buttons, last.priority, last.is_closed) = (card.buttons, card.priority, card.is_closed);
     }
     Ok(posts)
@@ -196,7 +216,8 @@ struct Fitted {
 
 /// Attaches as little as it can: nothing, else the details, else all the text.
 fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
-    let last_room = room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM) - card.button_room;
+    let last_room =
+        room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM.max(OPEN_FOOTER_ROOM + card.button_room));
     let takes_files = can.file_bytes.is_some();
     let most = if takes_files { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
     // A chat shows the parts of a card together, but a notification stands alone.

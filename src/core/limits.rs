@@ -53,7 +53,7 @@ pub enum Invalid {
     EmptyFile(String),
     #[error("A file's id is 16 to 64 letters and digits.")]
     FileId,
-    #[error("This agent has reached the limit of 1,000 queued messages.")]
+    #[error("This agent has reached the limit of 1,000 queued notices. It can still ask.")]
     QueueFull,
     #[error("This agent has reached the limit of {OPEN_PER_AGENT} open questions. Withdraw some.")]
     ManyQuestions,

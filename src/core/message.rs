@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ids::{AccountId, AgentId, ChatId, Digest, FileId, MessageId, PostId, ThreadId};
+use super::ids::{AccountId, AgentId, ChatId, Digest, FileId, MessageId, PostId, ThreadId, UserId};
 use super::limits::{self, Invalid};
 use super::time::Time;
 use crate::text::{Format, Text, Unit, html};
@@ -166,6 +166,14 @@ impl AccountId {
 pub struct Destination {
     pub place: Place,
     pub after: Duration,
+}
+
+/// What is remembered of a chat that only a front has named, so that it can answer after a restart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Audience {
+    pub allowed_users: Vec<UserId>,
+    pub threads: bool,
 }
 
 /// Where one of the person's messages stands, so that farhail can reply to it.

@@ -4,6 +4,9 @@
 //! Nothing here does I/O or reads a clock, and nothing knows of MCP, HTTP, SQL or a service's
 //! wire format.
 
+pub mod agreement;
+pub mod arrival;
+pub mod backlog;
 pub mod button;
 pub mod card;
 pub mod chooser;
@@ -16,6 +19,7 @@ pub mod layout;
 pub mod limits;
 pub mod message;
 pub mod question;
+pub mod queue;
 pub mod routing;
 pub mod time;
 pub mod utterance;

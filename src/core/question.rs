@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::agreement;
 use super::ids::{Code, FrontId, MessageId, RequestId};
-use super::inbound::{Medium, Reply};
+use super::inbound::Reply;
 use super::limits::{self, Invalid};
 use super::message::Agent;
 use super::time::Time;
@@ -165,42 +166,55 @@ impl Form {
         })
     }
 
-    /// What typed text means as an answer to this form.
-    pub fn read(&self, reply: Reply) -> Answer {
-        // A transcript ends in a full stop that no one said.
-        let text = if reply.medium == Medium::Transcript {
-            reply.text.trim_end_matches(['.', '!', '。'])
-        } else {
-            &reply.text
-        };
-        let text = text.trim();
+    /// What typed text means as an answer to this form. `None` if it decides nothing, because it agrees
+    /// to an approval with more words, which may be a condition that no one would honour.
+    pub fn read(&self, reply: Reply) -> Option<Answer> {
+        let text = reply.text.trim();
         let indices = match self.mode {
-            Mode::Single => Vec::from_iter(self.find(text)),
+            Mode::Single => Vec::from_iter(self.find(text).or_else(|| self.find_yes_or_no(text))),
             Mode::Multiple => self.find_several(text).unwrap_or_default(),
-            Mode::Approval => match text.to_ascii_lowercase().as_str() {
-                "yes" | "allow" => vec![0],
-                "no" | "deny" => vec![self.choices.len().saturating_sub(1)],
-                _ => Vec::new(),
-            },
+            Mode::Approval => {
+                let (words, refusing) = (agreement::plain(text), self.choices.len().saturating_sub(1));
+                match self.find_label(text) {
+                    Some(index) => vec![index],
+                    None if agreement::agrees(&words) => vec![0],
+                    None if agreement::refuses(&words) => vec![refusing],
+                    None if agreement::starts_by_agreeing(&words, &self.choices[..refusing]) => return None,
+                    None => Vec::new(),
+                }
+            }
         };
-        self.pick(&indices, &reply).unwrap_or(Answer {
-            reply,
-            picked: Vec::new(),
-            granted: self.is_approval().then_some(false),
-        })
+        let granted = self.is_approval().then_some(false);
+        self.pick(&indices, &reply).or(Some(Answer { reply, picked: Vec::new(), granted }))
+    }
+
+    /// The one choice for which `fits` holds.
+    fn only(&self, fits: impl Fn(&str) -> bool) -> Option<usize> {
+        let mut fitting = (0..self.choices.len()).filter(|&index| fits(self.choices[index].trim()));
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+
+    /// Phones add a capital and a full stop, so those count only where they tell labels apart.
+    fn find_label(&self, text: &str) -> Option<usize> {
+        let (lower, words) = (text.to_lowercase(), agreement::plain(text));
+        self.only(|label| label == text)
+            .or_else(|| self.only(|label| label.to_lowercase() == lower))
+            .or_else(|| self.only(|label| agreement::plain(label) == words))
     }
 
     fn find(&self, text: &str) -> Option<usize> {
-        let labels = || self.choices.iter().map(|choice| choice.trim()).enumerate();
-        // Phones capitalise the first letter, so case counts only where it tells labels apart.
-        let lower = text.to_lowercase();
-        let mut loose = labels().filter(|(_, label)| label.to_lowercase() == lower);
-        let label = labels().find(|(_, label)| *label == text);
-        let label = label.or_else(|| loose.next().filter(|_| loose.next().is_none()));
         // Offered 1, 2 and 4 replicas, someone who types "3" means three.
         let by_number =
             || numbered(text, self.choices.len()).filter(|&index| !is_number(&self.choices[index]));
-        label.map(|(index, _)| index).or_else(by_number)
+        self.find_label(text).or_else(by_number)
+    }
+
+    /// Where the choices are a yes and a no, "y" and 👍 mean the first and "n" the second.
+    fn find_yes_or_no(&self, text: &str) -> Option<usize> {
+        let is = |word| self.only(|label| agreement::plain(label) == word);
+        let (yes, no) = is("yes").zip(is("no")).filter(|_| self.choices.len() == 2)?;
+        let words = agreement::plain(text);
+        agreement::agrees(&words).then_some(yes).or(agreement::refuses(&words).then_some(no))
     }
 
     fn find_several(&self, text: &str) -> Option<Vec<usize>> {
@@ -229,7 +243,8 @@ pub fn list(items: impl Iterator<Item = String>, numbered: bool) -> String {
 
 /// The index that `text` names in a list of `count` items numbered from 1.
 pub fn numbered(text: &str, count: usize) -> Option<usize> {
-    (0..count).find(|index| (index + 1).to_string() == text.trim())
+    let number = agreement::plain(text);
+    (0..count).find(|index| (index + 1).to_string() == number)
 }
 
 #[cfg(test)]
@@ -237,7 +252,7 @@ mod tests {
     use super::*;
 
     fn read(form: &Form, text: &str) -> (String, usize, bool) {
-        let answer = form.read(Reply::local(text.into(), Time(0)));
+        let answer = form.read(Reply::local(text.into(), Time(0))).unwrap();
         (answer.reply.text, answer.picked.len(), answer.granted == Some(true))
     }
 
@@ -271,13 +286,44 @@ mod tests {
     }
 
     #[test]
-    fn only_yes_or_allow_grants() {
-        let form = Form::yes_or_no();
-        for typed in ["yes", " Yes ", "ALLOW"] {
-            assert!(read(&form, typed).2, "{typed}");
+    fn choices_match_whatever_their_case_and_final_punctuation() {
+        let regions = form(&["US east", "Europe.", "C", "c"], false);
+        for (typed, label) in
+            [("us  East.", "US east"), ("EUROPE!", "Europe."), ("2.", "Europe."), ("c", "c")]
+        {
+            assert_eq!(read(&regions, typed), (label.into(), 1, false));
         }
-        for typed in ["1", "y", "yes, but not prod", "ok", "no", ""] {
-            assert!(!read(&form, typed).2, "{typed}");
+        for typed in ["C.", "europe?", "ok"] {
+            assert_eq!(read(&regions, typed), (typed.into(), 0, false));
+        }
+        assert_eq!(read(&form(&["No", "Yes"], false), "👍🏽"), ("Yes".into(), 1, false));
+        assert_eq!(read(&form(&["red", "green"], true), "Red, green."), ("red, green".into(), 2, false));
+    }
+
+    #[test]
+    fn an_approval_is_granted_refused_or_left_open() {
+        let choices = ["Start building", "Allow edits to this file", "Keep planning"];
+        let form = Form { mode: Mode::Approval, choices: choices.map(String::from).into() };
+        let decide = |typed: &str| {
+            let answer = form.read(Reply::local(typed.into(), Time(0)))?;
+            Some((answer.granted == Some(true), answer.picked.concat()))
+        };
+        for typed in
+            ["yes", " Yes. ", "Y", "OK!", "👍", "👍🏿", "✔️", "ALLOW", "“yes”", "Go ahead.", "start building!"]
+        {
+            assert_eq!(decide(typed), Some((true, choices[0].into())), "{typed}");
+        }
+        assert_eq!(decide("allow edits to this file."), Some((true, choices[1].into())));
+        for typed in ["No.", "n", "👎", "keep planning"] {
+            assert_eq!(decide(typed), Some((false, choices[2].into())), "{typed}");
+        }
+        for typed in
+            ["yes, but not prod", "ok?", "OK if tests pass", "👍 later", "👍👎", "Start building tomorrow"]
+        {
+            assert_eq!(decide(typed), None, "{typed}");
+        }
+        for typed in ["1", "not ok", "yesterday's backup first", "no, yes", "you decide", "..."] {
+            assert_eq!(decide(typed), Some((false, String::new())), "{typed}");
         }
     }
 }

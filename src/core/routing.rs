@@ -33,7 +33,6 @@ pub enum Route {
     Question(MessageId),
     Inbox(Agent),
     AskWhich(Vec<Target>),
-    Keep,
 }
 
 impl Scene {
@@ -56,7 +55,6 @@ impl Scene {
         let waiting = self.questions.iter().any(|question| question.was_waiting_since(self.at));
         match self.agents.as_slice() {
             _ if waiting || last.is_some() => Route::AskWhich(self.options()),
-            [] => Route::Keep,
             [sole] => Route::Inbox(sole.clone()),
             _ => Route::AskWhich(self.options()),
         }
@@ -69,6 +67,9 @@ impl Scene {
             .into_iter()
             .map(|question| Target::Question { message: question.message, summary: question.summary() });
         let inboxes = self.agents.iter().cloned().map(Target::Inbox);
-        questions.chain(inboxes).take(MOST_OPTIONS).chain([Target::Nobody]).collect()
+        let is_deserted =
+            self.agents.is_empty() && !self.questions.iter().any(|q| q.was_waiting_since(self.at));
+        let rest = is_deserted.then_some(Target::NextAgent).into_iter().chain([Target::Nobody]);
+        questions.chain(inboxes).take(MOST_OPTIONS).chain(rest).collect()
     }
 }

@@ -64,3 +64,13 @@ pub const fn minutes(count: u64) -> Duration {
 pub const fn hours(count: u64) -> Duration {
     minutes(count * 60)
 }
+
+/// A length of time for the person to read, such as "40 s", "12 min" or "2 h 5 min".
+pub fn roughly(span: Duration) -> String {
+    match (span.as_secs(), span.as_secs() / 60) {
+        (seconds, 0) => format!("{seconds} s"),
+        (_, minutes @ ..60) => format!("{minutes} min"),
+        (_, minutes @ ..2880) => format!("{} h {} min", minutes / 60, minutes % 60),
+        (_, minutes) => format!("{} days", minutes / 1440),
+    }
+}

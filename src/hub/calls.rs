@@ -4,8 +4,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Hub;
 use super::lines::{Line, Resolved};
+use super::{Hub, intake};
 use crate::api::*;
 use crate::clock;
 use crate::core::desk::Watch;
@@ -90,6 +90,7 @@ impl Visit<'_> {
         sender: &Sender,
         patience: Patience,
     ) -> Result<Report> {
+        let _waiter = self.hub.waiters.enter(message);
         let watching = self.hub.watch(vec![Topic::Message(message)], Some(self.deadline), |turn, is_last| {
             let report = turn.report(sender, message)?;
             Ok(if is_last || report.progress != Progress::Pending { Break(report) } else { Continue(None) })
@@ -121,8 +122,11 @@ impl Visit<'_> {
                 warnings.push(problem);
             }
         }
-        let unread = self.sender.map(|sender| self.hub.turn(|turn| turn.count_unread(&sender, &self.handed)));
-        Ok(Advice { unread: unread.transpose()?.unwrap_or(0), warnings })
+        let Some(sender) = self.sender else { return Ok(Advice { unread: 0, warnings }) };
+        self.hub.turn(|turn| {
+            warnings.extend(turn.pause_warning(Some(&sender.agent.id))?);
+            Ok(Advice { unread: turn.count_unread(&sender, &self.handed)?, warnings })
+        })
     }
 }
 
@@ -134,13 +138,14 @@ pub fn channel_status(hub: &Hub, line: &Line) -> Result<ChannelStatus> {
     Ok(ChannelStatus { channel: line.id.service().to_owned(), queued, problems })
 }
 
-/// What keeps replies on this account from arriving.
+/// What keeps replies on this account from arriving, or soon will.
 fn problems(hub: &Hub, account: &crate::core::ids::AccountId) -> Result<Vec<String>> {
     let line = hub.lines.lock().get(account);
+    let shortage = line.as_ref().and_then(|line| line.channel.shortage());
     let deafness = line.and_then(|line| line.deafness.lock().clone());
     let deafness = deafness
         .map(|reason| format!("Replies on {} cannot be heard at present. {reason}", account.service()));
-    Ok(hub.turn(|turn| turn.rival_warning(account))?.into_iter().chain(deafness).collect())
+    Ok(hub.turn(|turn| turn.rival_warning(account))?.into_iter().chain(deafness).chain(shortage).collect())
 }
 
 impl ServeAgent for Notify {
@@ -150,7 +155,7 @@ impl ServeAgent for Notify {
         let (message, _) = visit.enter(|turn, sender| turn.notify(sender, self))?;
         let watching =
             visit.hub.watch(vec![Topic::Message(message)], Some(visit.deadline), |turn, is_last| {
-                let (delivery, post, settled) = turn.delivery(message)?;
+                let (delivery, post, settled) = turn.delivery(message, visit.deadline)?;
                 Ok(if settled || is_last { Break((delivery, post)) } else { Continue(None) })
             });
         let (delivery, post) = watching.await?;
@@ -164,8 +169,14 @@ impl ServeAgent for Ask {
         visit.screen(&mut self.content, Some(&mut self.form)).await?;
         visit.prepare(&mut self.watch);
         let patience = self.patience;
-        let (message, sender) = visit.enter(|turn, sender| turn.ask(sender, self))?;
-        visit.await_answer(message, &sender, patience).await
+        let waiters = &visit.hub.waiters;
+        let (message, sender) =
+            visit.enter(|turn, sender| turn.ask(sender, self, |same| waiters.has(same)))?;
+        let report = visit.await_answer(message, &sender, patience).await?;
+        if patience.hold().is_zero() && sender.agent.id.realm().is_some() && sender.front.is_some() {
+            waiters.expect(message);
+        }
+        Ok(report)
     }
 }
 
@@ -193,6 +204,9 @@ impl ServeAgent for ReadInbox {
             futures_util::future::join_all(lines.iter().map(|line| line.caught_up.cancelled())),
         )
         .await;
+        for line in &lines {
+            intake::wait_for_fresh(visit.hub, line).await?;
+        }
         let topics = vec![Topic::Inbox(sender.agent.id.clone()), Topic::Unclaimed];
         let watching = visit.hub.watch(topics, Some(visit.deadline), |turn, is_last| {
             let notice =

@@ -27,15 +27,16 @@ impl<E> From<api::Error> for Error<E> {
 
 impl<E> From<io::Error> for Error<E> {
     fn from(error: io::Error) -> Self {
-        Self::Hub(ErrorCode::Internal.because(format!("farhail cannot store the file: {error}.")))
+        Self::Hub(ErrorCode::Storage.because(format!("farhail cannot store the file: {error}.")))
     }
 }
 
-/// A file that is already there under `id` is kept.
+/// A file that is already there under `id` is kept. `token` is the one that uploads it, if any.
 pub async fn receive<E>(
     hub: &Hub,
     id: FileId,
     name: &str,
+    token: Option<&str>,
     chunks: impl Stream<Item = Result<Bytes, E>>,
 ) -> Result<Attachment, Error<E>> {
     id.check().map_err(api::Error::from)?;
@@ -57,14 +58,21 @@ pub async fn receive<E>(
     file.flush().await?;
     file.sync_data().await?;
 
-    if let Some(earlier) = hub.turn(|turn| Ok(turn.store().file(&id)?))? {
-        return Ok(earlier);
+    match hub.turn(|turn| Ok((turn.store().file_for(&id, token)?, turn.store().file(&id)?)))? {
+        (Some(earlier), _) => return Ok(earlier),
+        (None, Some(_)) => {
+            return Err(ErrorCode::Invalid.because("That id is taken. Use a random one.").into());
+        }
+        (None, None) => {}
     }
     let mime_type = mime_guess::from_path(&name).first_or_octet_stream().to_string();
     let attachment = Attachment { id, name, mime_type, size, digest: hasher.into() };
     std::fs::create_dir_all(hub.home.folder_of(&attachment.id))?;
     scratch.persist(hub.home.file(&attachment)).map_err(|error| error.error)?;
-    hub.turn(|turn| Ok(turn.store().add_file(&attachment, turn.now())?))?;
+    hub.turn(|turn| {
+        turn.store().add_file(&attachment, turn.now())?;
+        Ok(turn.store().share_files(std::slice::from_ref(&attachment), token)?)
+    })?;
     Ok(attachment)
 }
 
@@ -74,4 +82,17 @@ pub fn sweep(hub: &Hub) {
     for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())) {
         let _ = std::fs::remove_file(entry.path());
     }
+}
+
+/// Removes the old folders that the store does not know: text that a hook wrote out for its host, or
+/// an upload that a crash kept from being recorded.
+pub fn prune_unknown(hub: &Hub) -> Result<(), api::Error> {
+    for entry in std::fs::read_dir(hub.home.files()).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
+        let id = FileId(entry.file_name().to_string_lossy().into_owned());
+        if age > Some(limits::KEPT_FOR) && hub.turn(|turn| Ok(turn.store().file(&id)?))?.is_none() {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+    Ok(())
 }

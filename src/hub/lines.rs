@@ -1,47 +1,53 @@
 //! Keeps one live connection, a line, for each account that the hub's settings or a front names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::{Hub, listener, sender};
+use super::profile::Profile;
+use super::{Hub, intake, listener, sender};
 use crate::api::{Caller, UNPAIRED_CHAT};
-use crate::channels::{self, Account, Channel, Recipient, desktop};
+use crate::channels::{Account, Channel, Recipient, desktop};
 use crate::clock;
 use crate::core::delivery::Track;
 use crate::core::failure::Failure;
 use crate::core::ids::{AccountId, ChatId, Digest};
-use crate::core::message::{Destination, Place};
-use crate::core::time::Time;
+use crate::core::message::{Audience, Place};
+use crate::core::time::{Time, minutes};
 use crate::home::Home;
-use crate::settings::{Layer, Settings, Source};
+use crate::settings::Source;
 use crate::speech::Transcriber;
 use crate::surroundings::Surroundings;
 use crate::switchboard::{Result, Speaker};
 use crate::values::{Secret, mask};
 
-const REMIND_AFTER: Duration = crate::core::time::minutes(15);
+/// An account that has been removed can still send for this long, so that its chats hear of it.
+const FAREWELL_TIME: Duration = minutes(1);
+const REMIND_AFTER: Duration = minutes(15);
 
 pub struct Lines {
     source: Source,
     own: Arc<Profile>,
+    /// False while a change of the settings could not be stored, so that it is tried again.
+    is_applied: bool,
     /// That of the last front that had a desktop.
     desk: Surroundings,
     /// Accounts that only fronts name, with one chat each.
     guests: HashMap<Place, Guest>,
-    live: HashMap<AccountId, (Arc<Line>, JoinSet<()>)>,
+    live: HashMap<AccountId, Running>,
+    /// The senders of accounts that have been removed, and since when.
+    leaving: HashMap<AccountId, (JoinSet<()>, Time)>,
 }
 
-/// Settings, with what follows from them.
-#[derive(Default)]
-pub struct Profile {
-    pub settings: Settings,
-    pub accounts: Vec<Account>,
-    pub warnings: Vec<String>,
+struct Running {
+    line: Arc<Line>,
+    senders: JoinSet<()>,
+    _listening: AbortOnDropHandle<()>,
 }
 
 struct Guest {
@@ -76,36 +82,6 @@ pub struct Resolved {
     pub guests: Vec<Arc<()>>,
 }
 
-impl Profile {
-    fn new(layer: &Layer, desk: &Surroundings) -> Result<Self> {
-        let mut profile =
-            Self { settings: layer.settings()?, accounts: Vec::new(), warnings: layer.warnings() };
-        for account in profile.settings.accounts() {
-            match account {
-                Ok(account) => profile.accounts.push(account),
-                Err(incomplete) => profile.warnings.push(incomplete.to_string()),
-            }
-        }
-        profile.accounts.extend(profile.settings.desktop.account(desk));
-        Ok(profile)
-    }
-
-    fn recipients(&self) -> impl Iterator<Item = (&Account, &Recipient, Place)> {
-        self.accounts.iter().flat_map(|account| {
-            account.recipients.iter().map(move |recipient| (account, recipient, account.place_of(recipient)))
-        })
-    }
-
-    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
-        let speech = self.settings.keys.secrets().chain(&self.settings.transcribe.api_key);
-        self.accounts.iter().flat_map(|account| &account.secrets).chain(speech)
-    }
-
-    fn destinations(&self) -> Vec<Destination> {
-        channels::destinations(&self.accounts)
-    }
-}
-
 impl Line {
     /// A proxy's error page may repeat the address that it was given, token and all.
     pub fn masked(&self, failure: Failure) -> Failure {
@@ -118,9 +94,11 @@ impl Lines {
         Self {
             source: Source::of(home),
             own: Arc::default(),
+            is_applied: true,
             desk: Surroundings::default(),
             guests: HashMap::new(),
             live: HashMap::new(),
+            leaving: HashMap::new(),
         }
     }
 
@@ -133,13 +111,13 @@ impl Lines {
     }
 
     pub fn all(&self) -> Vec<Arc<Line>> {
-        let mut lines: Vec<_> = self.live.values().map(|(line, _)| line.clone()).collect();
+        let mut lines: Vec<_> = self.live.values().map(|running| running.line.clone()).collect();
         lines.sort_by(|a, b| a.id.cmp(&b.id));
         lines
     }
 
     pub fn get(&self, account: &AccountId) -> Option<Arc<Line>> {
-        self.live.get(account).map(|(line, _)| line.clone())
+        self.live.get(account).map(|running| running.line.clone())
     }
 
     /// The hub's own first, since those decide wherever a front names the same account or chat.
@@ -147,7 +125,7 @@ impl Lines {
         self.own.accounts.iter().chain(self.guests.values().map(|guest| &guest.account))
     }
 
-    pub fn recipients(&self, account: &AccountId) -> Vec<Recipient> {
+    fn recipients(&self, account: &AccountId) -> Vec<Recipient> {
         self.accounts()
             .filter(|named| named.id == *account)
             .flat_map(|named| named.recipients.clone())
@@ -164,17 +142,22 @@ impl Hub {
     /// Applies any edit of the hub's settings.
     pub(super) fn refresh(self: &Arc<Self>) -> Result<()> {
         let lines = &mut *self.lines.lock();
-        if lines.source.refresh() { self.configure(lines) } else { Ok(()) }
+        if lines.source.refresh() || !lines.is_applied { self.configure(lines) } else { Ok(()) }
     }
 
     fn configure(self: &Arc<Self>, lines: &mut Lines) -> Result<()> {
         let Ok(layer) = lines.source.layer() else { return Ok(()) };
-        lines.own = Arc::new(Profile::new(layer, &lines.desk)?);
+        let before = std::mem::replace(&mut lines.own, Arc::new(Profile::new(layer, &lines.desk)?));
+        // A chat that is removed must not live on because a front once named it too.
+        for (_, _, place) in before.recipients() {
+            lines.guests.remove(&place);
+        }
+        lines.is_applied = false;
         self.switchboard.lock().remind_after =
             lines.own.settings.remind_after.map_or(REMIND_AFTER, |span| span.0);
         let changed = self.switchboard.lock().configure(lines.own.destinations(), clock::now())?;
         self.signals.raise(&changed);
-        self.connect(lines)
+        self.connect(lines).inspect(|()| lines.is_applied = true)
     }
 
     pub(super) fn resolve(self: &Arc<Self>, caller: Caller) -> Result<Resolved> {
@@ -209,6 +192,13 @@ impl Hub {
                     other.account =
                         Account { recipients: other.account.recipients.clone(), ..account.clone() };
                 }
+                if place.chat.0 != UNPAIRED_CHAT && place.account.is_phone() {
+                    let audience = Audience {
+                        allowed_users: recipient.allowed_users.clone(),
+                        threads: recipient.threads,
+                    };
+                    self.turn(|turn| Ok(turn.store().save_guest_chat(&place, &audience)?))?;
+                }
                 lines.guests.insert(place, Guest { account, users });
             }
         }
@@ -228,14 +218,22 @@ impl Hub {
     /// Lets go of fronts' accounts that nothing needs any more.
     pub(super) fn dismiss_guests(self: &Arc<Self>) -> Result<()> {
         let lines = &mut *self.lines.lock();
-        let unused = lines.guests.iter().filter(|(_, guest)| Arc::strong_count(&guest.users) == 1);
-        for place in unused.map(|(place, _)| place.clone()).collect::<Vec<_>>() {
-            let live =
-                self.turn(|turn| Ok(turn.store().live_copies(&turn.store().current_place(&place)?)?))?;
-            if live.is_empty() {
-                lines.guests.remove(&place);
+        lines.leaving.retain(|_, (_, since)| clock::now().since(*since) < FAREWELL_TIME);
+        self.turn(|turn| {
+            let store = turn.store();
+            let stored = store.guest_chats()?.into_iter().map(|(place, _)| place);
+            for place in stored.chain(lines.guests.keys().cloned()).collect::<HashSet<_>>() {
+                let is_used =
+                    lines.guests.get(&place).is_some_and(|guest| Arc::strong_count(&guest.users) > 1)
+                        || !store.live_copies(&store.current_place(&place)?)?.is_empty()
+                        || store.count_intake(&place.account)? > 0 && lines.live.contains_key(&place.account);
+                if !is_used {
+                    lines.guests.remove(&place);
+                    store.forget_guest_chat(&place)?;
+                }
             }
-        }
+            Ok(())
+        })?;
         self.connect(lines)
     }
 
@@ -249,7 +247,9 @@ impl Hub {
         for account in pairing.map(|(_, guest)| &guest.account).chain(lines.accounts()) {
             wanted.entry(account.id.clone()).or_insert_with(|| account.clone());
         }
-        lines.live.retain(|id, _| wanted.contains_key(id));
+        let unwanted = lines.live.extract_if(|id, _| !wanted.contains_key(id));
+        lines.leaving.extend(unwanted.map(|(id, running)| (id, (running.senders, clock::now()))));
+        lines.leaving.retain(|id, _| !wanted.contains_key(id));
         for Account { id, connection, secrets, channel, .. } in wanted.into_values() {
             match lines.get(&id) {
                 Some(line) if line.connection == connection => continue,
@@ -271,14 +271,46 @@ impl Hub {
                 caught_up: CancellationToken::new(),
                 transcriber: Mutex::default(),
             });
-            let mut tasks = JoinSet::new();
+            let mut senders = JoinSet::new();
             for track in [Track::Text, Track::Files] {
-                tasks.spawn(sender::run(self.clone(), line.clone(), track));
+                senders.spawn(sender::run(self.clone(), line.clone(), track));
             }
-            tasks.spawn(listener::run(self.clone(), line.clone()));
-            lines.live.insert(line.id.clone(), (line, tasks));
+            let (hub, listened) = (self.clone(), line.clone());
+            let listening = tokio::spawn(async move {
+                tokio::join!(listener::run(&hub, &listened), intake::run(&hub, &listened));
+            });
+            let running = Running { line, senders, _listening: AbortOnDropHandle::new(listening) };
+            lines.live.insert(running.line.id.clone(), running);
         }
         Ok(())
+    }
+
+    /// The chats that are in use on an account, and where each is now. A front's chat stays in use
+    /// while something is open there, also after the hub that the front knew has gone.
+    pub(super) fn recipients(&self, account: &AccountId) -> Result<Vec<(Recipient, Place)>> {
+        let mut recipients = self.lines.lock().recipients(account);
+        recipients.retain(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
+        self.turn(|turn| {
+            for (place, Audience { allowed_users, threads }) in turn.store().guest_chats()? {
+                if place.account == *account && recipients.iter().all(|named| named.chat != place.chat) {
+                    recipients.push(Recipient {
+                        chat: place.chat,
+                        after: Duration::ZERO,
+                        allowed_users,
+                        threads,
+                    });
+                }
+            }
+            let locate = |recipient: Recipient| {
+                let place = Place { account: account.clone(), chat: recipient.chat.clone() };
+                Ok((recipient, turn.store().current_place(&place)?))
+            };
+            recipients.into_iter().map(locate).collect()
+        })
+    }
+
+    pub(super) fn places(&self, account: &AccountId) -> Result<Vec<Place>> {
+        Ok(self.recipients(account)?.into_iter().map(|(_, place)| place).collect())
     }
 
     /// The recipient whose chat goes by one of `names`, and where that chat is now.
@@ -287,18 +319,7 @@ impl Hub {
         account: &AccountId,
         names: &[&ChatId],
     ) -> Result<Option<(Recipient, Place)>> {
-        let recipients = self.lines.lock().recipients(account);
-        self.turn(|turn| {
-            for recipient in recipients {
-                let place = turn
-                    .store()
-                    .current_place(&Place { account: account.clone(), chat: recipient.chat.clone() })?;
-                if names.contains(&&place.chat) {
-                    return Ok(Some((recipient, place)));
-                }
-            }
-            Ok(None)
-        })
+        Ok(self.recipients(account)?.into_iter().find(|(_, place)| names.contains(&&place.chat)))
     }
 
     /// Gives a post that is on its way a moment, so that a restart does not send it twice.
@@ -306,6 +327,8 @@ impl Hub {
         let lines = self.lines.lock().all();
         let settled = futures_util::future::join_all(lines.iter().map(|line| line.posting.lock()));
         let _held = clock::within(Duration::from_secs(1), settled).await;
-        self.lines.lock().live.clear();
+        let lines = &mut *self.lines.lock();
+        lines.live.clear();
+        lines.leaving.clear();
     }
 }

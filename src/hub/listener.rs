@@ -3,43 +3,40 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::stream;
-
+use super::Hub;
+use super::intake::{self, persist};
 use super::lines::Line;
-use super::{Hub, files};
-use crate::api::UNPAIRED_CHAT;
-use crate::channels::{Event, FileKind, Inbound, Recipient, RemoteFile, Resume};
+use crate::channels::{Event, Inbound, Recipient, Resume, TapId};
 use crate::clock;
+use crate::core::arrival::Arrival;
 use crate::core::delivery::backoff;
 use crate::core::failure::{Class, Failure};
-use crate::core::ids::{FileId, ThreadId, unguessable};
-use crate::core::inbound::{Act, Command, Medium, Reply, may_answer};
-use crate::core::message::{Attachment, Origin, Place};
+use crate::core::ids::ThreadId;
+use crate::core::inbound::Reply;
+use crate::core::message::{Origin, Place};
 use crate::core::time::Time;
-use crate::switchboard::{Heard, Topic};
+use crate::switchboard::{self, Heard, Reception, Topic};
 
 /// Services give times in whole seconds, so a message this young counts as written just now.
 const FRESH: Duration = Duration::from_secs(3);
-/// How long typed text waits for a post that is on its way, to learn which of the two came first.
-const POST_WAIT: Duration = Duration::from_secs(2);
 /// After a refusal that only the person can mend.
 const SLOW_RETRY: Duration = Duration::from_secs(30);
 const RIVAL_RETRY: Duration = Duration::from_secs(3);
-/// A file that will not come must not hold up the answers behind it for ever.
-const DOWNLOAD_ATTEMPTS: u32 = 6;
 
-pub async fn run(hub: Arc<Hub>, line: Arc<Line>) {
+pub async fn run(hub: &Arc<Hub>, line: &Arc<Line>) {
     let mut failures = 0;
     let mut failed_at = clock::now();
     loop {
-        let listened = listen(&hub, &line, &mut failures).await;
+        let listened = listen(hub, line, &mut failures).await;
         if listened == Ok(Listening::NotYet) {
             continue;
         }
         line.caught_up.cancel();
         let failure = match listened {
             Ok(_) => {
-                *line.deafness.lock() = None;
+                if line.deafness.lock().take().is_some() {
+                    report_recovery(hub, line);
+                }
                 continue;
             }
             Err(failure) => line.masked(failure),
@@ -47,7 +44,8 @@ pub async fn run(hub: Arc<Hub>, line: Arc<Line>) {
         if line.id.is_phone() {
             tracing::warn!("cannot listen: {failure}");
         }
-        // By time or news and not by success, since a connection that opens and drops at once succeeds too.
+        // The count starts afresh after a minute without errors, or on a real message. A successful
+        // connect is not enough, since it may drop at once.
         failures = if clock::now().since(failed_at) > SLOW_RETRY * 2 { 1 } else { failures + 1 };
         failed_at = clock::now();
         let wait = match failure.class {
@@ -57,7 +55,7 @@ pub async fn run(hub: Arc<Hub>, line: Arc<Line>) {
             Class::Permanent | Class::Gone | Class::ThreadGone | Class::Moved(_) => SLOW_RETRY,
         };
         if failure.class == Class::Rival {
-            report_rival(&hub, &line);
+            report_rival(hub, line);
         }
         if failures > 1 || !failure.is_transient() || wait > SLOW_RETRY {
             *line.deafness.lock() = Some(failure);
@@ -68,18 +66,18 @@ pub async fn run(hub: Arc<Hub>, line: Arc<Line>) {
 }
 
 fn report_rival(hub: &Hub, line: &Line) {
-    let recipients = hub.lines.lock().recipients(&line.id);
-    let reported = hub.turn(|turn| {
-        recipients.into_iter().filter(|recipient| recipient.chat.0 != UNPAIRED_CHAT).try_for_each(
-            |recipient| {
-                let place =
-                    turn.store().current_place(&Place { account: line.id.clone(), chat: recipient.chat })?;
-                turn.rival_seen(&place)
-            },
-        )
-    });
-    if let Err(error) = reported {
+    let places = hub.places(&line.id);
+    if let Err(error) = places.and_then(|places| hub.turn(|turn| turn.conflict_seen(&line.id, &places))) {
         tracing::error!(%error, "cannot record a rival listener");
+    }
+}
+
+/// What stopped listening, such as a revoked token, has probably had messages refused too.
+fn report_recovery(hub: &Hub, line: &Line) {
+    let retry =
+        |places: Vec<Place>| hub.turn(|turn| places.iter().try_for_each(|it| turn.retry_owed(it, false)));
+    if let Err(error) = hub.places(&line.id).and_then(retry) {
+        tracing::error!(%error, "cannot queue refused messages again");
     }
 }
 
@@ -92,17 +90,8 @@ enum Listening {
 async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<Listening, Failure> {
     let state = hub.turn(|turn| Ok(turn.store().account(&line.id, turn.now())?))?;
     let spots = || {
-        let recipients = hub
-            .lines
-            .lock()
-            .recipients(&line.id)
-            .into_iter()
-            .filter(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
-        recipients
-            .filter_map(|recipient| {
-                hub.turn(|turn| turn.spot(&Place { account: line.id.clone(), chat: recipient.chat })).ok()
-            })
-            .collect()
+        let places = hub.places(&line.id).unwrap_or_default();
+        places.iter().filter_map(|place| hub.turn(|turn| turn.spot(place)).ok()).collect()
     };
     let batch = line
         .channel
@@ -111,10 +100,16 @@ async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<
     let received_at = clock::now();
     for event in &batch.events {
         // The channel has moved on, so this is the only chance that the event gets.
-        for attempt in 1.. {
-            let Err(failure) = take_in(hub, line, event, received_at, attempt, failures).await else { break };
-            tracing::warn!("cannot take in a reply yet: {}", line.masked(failure.clone()));
-            clock::sleep(failure.wait(attempt)).await;
+        if let Err(error) = persist(|| take_in(hub, line, event, received_at)).await {
+            match (event, locate(hub, line, event)) {
+                (Event::Inbound(inbound), Ok(Some(chat))) => {
+                    intake::set_aside(hub, &chat.arrival(inbound, received_at), &error);
+                }
+                _ => tracing::error!(%error, "set aside an event that cannot be stored"),
+            }
+        }
+        if matches!(event, Event::Inbound(_)) {
+            *failures = 0;
         }
     }
     // The agents that have an answer go first.
@@ -129,164 +124,122 @@ async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<
     Ok(if batch.is_preliminary { Listening::NotYet } else { Listening::UnderWay })
 }
 
+/// The chat that an event is from.
+struct Chat {
+    recipient: Recipient,
+    place: Place,
+    /// Present on a service where a thread is a chat of its own, whose events do not name the one above it.
+    thread: Option<ThreadId>,
+}
+
+impl Chat {
+    fn arrival(&self, inbound: &Inbound, received_at: Time) -> Arrival {
+        let mut arrival = arrival(inbound, self.place.clone(), received_at);
+        arrival.origin.thread = arrival.origin.thread.or(self.thread.clone());
+        arrival
+    }
+}
+
+/// `None` if that chat is not in use.
+fn locate(hub: &Hub, line: &Line, event: &Event) -> switchboard::Result<Option<Chat>> {
+    let names: Vec<_> = match event {
+        Event::Inbound(inbound) => [&inbound.chat].into_iter().chain(&inbound.alias).collect(),
+        Event::Echo { chat, .. } | Event::Moved { from: chat, .. } => vec![chat],
+    };
+    if let Some((recipient, place)) = hub.recipient(&line.id, &names)? {
+        return Ok(Some(Chat { recipient, place, thread: None }));
+    }
+    let thread = ThreadId(names[0].0.clone());
+    let above = hub.turn(|turn| Ok(turn.store().threads_with_id(&line.id, &thread)?))?.pop();
+    let found = above.map(|above| hub.recipient(&line.id, &[&above.chat])).transpose()?.flatten();
+    if found.is_none() {
+        tracing::info!(chat = %names[0], "ignored a message from a chat that the settings do not name");
+    }
+    Ok(found.map(|(recipient, place)| Chat { recipient, place, thread: Some(thread) }))
+}
+
 async fn take_in(
     hub: &Arc<Hub>,
     line: &Arc<Line>,
     event: &Event,
     received_at: Time,
-    attempt: u32,
-    failures: &mut u32,
-) -> Result<(), Failure> {
-    // Someone who was just removed from `allowedUsers` must not get one more answer in.
+) -> switchboard::Result<()> {
+    // Someone who was just removed from the settings must not get one more answer in.
     hub.refresh()?;
-    let names: Vec<_> = match event {
-        Event::Inbound(inbound) if hub.hear_pairing(&line.id, inbound) => return Ok(()),
-        Event::Inbound(inbound) => [&inbound.chat].into_iter().chain(&inbound.alias).collect(),
-        Event::Echo { chat, .. } | Event::Moved { from: chat, .. } => vec![chat],
-    };
-    // On some services a thread is a chat of its own, whose events do not name the one above it.
-    let as_thread = ThreadId(names[0].0.clone());
-    let parent = match hub.recipient(&line.id, &names)? {
-        None => hub
-            .turn(|turn| Ok(turn.store().threads_with_id(&line.id, &as_thread)?))?
-            .pop()
-            .map(|thread| thread.chat),
-        Some(_) => None,
-    };
-    let Some((recipient, place)) =
-        hub.recipient(&line.id, &parent.as_ref().map_or(names.clone(), |chat| vec![chat]))?
-    else {
-        tracing::info!(chat = %names[0], "ignored a message from a chat that the settings do not name");
+    if matches!(event, Event::Inbound(inbound) if hub.hear_pairing(&line.id, inbound)) {
         return Ok(());
-    };
-    match event {
-        Event::Moved { to, .. } => hub.turn(|turn| turn.move_chat(&place, to))?,
-        Event::Echo { echo, .. } => hub.turn(|turn| turn.echoed(&place, echo))?,
-        Event::Inbound(inbound)
-            if hub.turn(|turn| Ok(turn.store().was_heard(&line.id, &inbound.id)?))? => {}
-        Event::Inbound(inbound) => {
-            let mut heard = heard(inbound, place, received_at, is_allowed(line, inbound, &recipient).await?);
-            heard.origin.thread = heard.origin.thread.or(parent.map(|_| as_thread));
-            hear(hub, line, inbound, heard, attempt).await?;
-            *failures = 0;
+    }
+    match (event, locate(hub, line, event)?) {
+        (Event::Inbound(inbound), None) => {
+            acknowledge(
+                line,
+                inbound.tap.clone(),
+                Some("This chat is no longer in use, so it cannot answer.".into()),
+            );
+            Ok(())
+        }
+        (_, None) => Ok(()),
+        (Event::Moved { to, .. }, Some(chat)) => hub.turn(|turn| turn.move_chat(&chat.place, to)),
+        (Event::Echo { echo, .. }, Some(chat)) => hub.turn(|turn| turn.echoed(&chat.place, echo)),
+        (Event::Inbound(inbound), Some(chat)) => {
+            let note = receive(
+                hub,
+                line,
+                chat.arrival(inbound, received_at),
+                &chat.recipient,
+                inbound.tap.is_some(),
+            );
+            acknowledge(line, inbound.tap.clone(), note.await?);
+            Ok(())
         }
     }
-    Ok(())
 }
 
-pub fn heard(inbound: &Inbound, place: Place, received_at: Time, allowed: bool) -> Heard {
+/// Hears the event, or stores it if that would take time. Returns the note to show for a tap.
+async fn receive(
+    hub: &Hub,
+    line: &Line,
+    arrival: Arrival,
+    recipient: &Recipient,
+    can_toast: bool,
+) -> switchboard::Result<Option<String>> {
+    if hub.turn(|turn| Ok(turn.store().was_heard(&line.id, &arrival.event)?))? {
+        return Ok(None);
+    }
+    let Ok(allowed) = intake::is_allowed(line, &arrival, recipient).await else {
+        return hub.turn(|turn| turn.hold(&arrival, None)).map(|()| None);
+    };
+    if allowed && let Reception::Held = hub.turn(|turn| turn.receive(&arrival))? {
+        return Ok(None);
+    }
+    intake::prepare(hub, line, &arrival, allowed).await?;
+    hub.turn(|turn| turn.hear(Heard::whole(arrival, allowed, can_toast)))
+}
+
+pub fn arrival(inbound: &Inbound, place: Place, received_at: Time) -> Arrival {
     let at = if inbound.age < FRESH { received_at } else { received_at - inbound.age };
-    Heard {
+    Arrival {
         event: inbound.id.clone(),
         origin: Origin { place, thread: inbound.thread.clone(), post: inbound.post.clone() },
+        standing: inbound.standing,
+        act: inbound.act.clone(),
         reply: Reply {
             from: inbound.from.clone(),
             detail: inbound.detail.clone(),
             ..Reply::local(inbound.text.clone(), at)
         },
-        act: inbound.act.clone(),
-        allowed,
-        can_toast: inbound.tap.is_some(),
+        files: inbound.files.clone(),
+        part: inbound.part.clone(),
+        omitted: inbound.omitted.clone(),
     }
 }
 
-async fn is_allowed(line: &Line, inbound: &Inbound, recipient: &Recipient) -> Result<bool, Failure> {
-    match (may_answer(inbound.standing, &inbound.from, &recipient.allowed_users), &inbound.from.id) {
-        (None, Some(user)) => match line.channel.is_administrator(&inbound.chat, user).await {
-            Err(failure) if !failure.is_transient() => Ok(false),
-            answer => answer,
-        },
-        (verdict, _) => Ok(verdict.unwrap_or(false)),
-    }
-}
-
-async fn hear(
-    hub: &Hub,
-    line: &Arc<Line>,
-    inbound: &Inbound,
-    mut heard: Heard,
-    attempt: u32,
-) -> Result<(), Failure> {
-    let mut remark = None;
-    for file in inbound.files.iter().filter(|_| heard.allowed) {
-        match fetch(hub, line, file).await {
-            Ok(attachment) => {
-                match file.kind {
-                    FileKind::Photo => heard.reply.medium = Medium::Photo,
-                    FileKind::VoiceNote => {
-                        remark = Some(transcribe(hub, line, &attachment, &mut heard.reply).await)
-                    }
-                    FileKind::LongText => {
-                        if let Ok(text) = tokio::fs::read_to_string(hub.home.file(&attachment)).await {
-                            heard.reply.text = text;
-                            continue;
-                        }
-                    }
-                    FileKind::Other => {}
-                }
-                heard.reply.files.push(attachment);
-            }
-            Err(failure) if failure.is_transient() && attempt < DOWNLOAD_ATTEMPTS => return Err(failure),
-            Err(failure) => {
-                heard.act =
-                    Act::Unsupported(format!("The file could not be fetched. {}", line.masked(failure)))
-            }
+/// Ends the spinner on a pressed button. The press counts even if this comes too late.
+fn acknowledge(line: &Arc<Line>, tap: Option<TapId>, note: Option<String>) {
+    let (Some(tap), line) = (tap, line.clone()) else { return };
+    tokio::spawn(async move {
+        if let Err(failure) = line.channel.acknowledge(&tap, note.as_deref()).await {
+            tracing::debug!("cannot acknowledge a press: {}", line.masked(failure));
         }
-    }
-    if let (true, Act::Command(command @ (Command::Away | Command::Back))) = (heard.allowed, &heard.act) {
-        hub.set_away(*command == Command::Away)?;
-    }
-    if matches!(heard.act, Act::Write { .. }) {
-        clock::within(POST_WAIT, line.posting.lock()).await;
-    }
-    let note = hub.turn(|turn| {
-        remark.map(|remark| turn.tell(Some(&heard.origin), remark)).transpose()?;
-        turn.hear(heard)
-    })?;
-    if let Some(tap) = inbound.tap.clone() {
-        let line = line.clone();
-        tokio::spawn(async move {
-            // The press counts even if this comes too late.
-            if let Err(failure) = line.channel.acknowledge(&tap, note.as_deref()).await {
-                tracing::debug!("cannot acknowledge a press: {}", line.masked(failure));
-            }
-        });
-    }
-    Ok(())
-}
-
-async fn fetch(hub: &Hub, line: &Line, file: &RemoteFile) -> Result<Attachment, Failure> {
-    let download = line.channel.download(file).await?;
-    let chunks = stream::try_unfold(download, |mut download| async {
-        Ok::<_, Failure>(download.chunk().await?.map(|chunk| (chunk, download)))
     });
-    files::receive(hub, FileId(unguessable()), &file.name, chunks).await.map_err(|error| match error {
-        files::Error::Source(failure) => failure,
-        files::Error::Hub(error) if error.code == crate::api::ErrorCode::Invalid => {
-            Class::Permanent.because(error.message)
-        }
-        files::Error::Hub(error) => error.into(),
-    })
-}
-
-/// Puts the words of a voice note into `reply` if it can, and returns what to tell the person.
-async fn transcribe(hub: &Hub, line: &Line, note: &Attachment, reply: &mut Reply) -> String {
-    let own = hub.lines.lock().own().settings.transcriber().map(Arc::new);
-    let transcriber = own.clone().filter(|own| own.is_ready()).or(line.transcriber.lock().clone()).or(own);
-    let words = async {
-        transcriber.ok_or("The setting transcribe is off.")?.transcribe(&hub.home.file(note), note.size).await
-    };
-    match words.await {
-        Ok(words) => {
-            reply.medium = Medium::Transcript;
-            reply.text = format!("{}\n{words}", reply.text).trim().to_owned();
-            format!("Heard: “{words}”")
-        }
-        Err(problem) => {
-            reply.medium = Medium::Voice;
-            format!(
-                "The voice note is passed on as a file and answers nothing; type an answer if one is needed. {problem}"
-            )
-        }
-    }
 }

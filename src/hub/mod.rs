@@ -2,11 +2,14 @@
 
 mod calls;
 mod desk;
+mod fetching;
 mod files;
+mod intake;
 mod lines;
 mod listener;
 mod person;
 mod process;
+mod profile;
 mod routes;
 mod screening;
 mod sender;
@@ -14,6 +17,7 @@ mod setup;
 mod signals;
 mod speaker;
 mod upkeep;
+mod waiters;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -38,6 +42,7 @@ pub struct Hub {
     lines: Mutex<Lines>,
     voices: speaker::Voices,
     pairings: setup::Pairings,
+    waiters: waiters::Waiters,
     keyboard: Mutex<crate::surroundings::Surroundings>,
     started_at: Time,
     last_call: Mutex<Time>,
@@ -54,6 +59,7 @@ impl Hub {
             lines: Mutex::new(Lines::new(&home)),
             voices: Default::default(),
             pairings: Default::default(),
+            waiters: Default::default(),
             keyboard: Mutex::default(),
             started_at: clock::now(),
             last_call: Mutex::new(clock::now()),

@@ -11,7 +11,7 @@ use crate::channels::{Inbound, desktop};
 use crate::clock;
 use crate::core::button::Press;
 use crate::core::message::DESKTOP;
-use crate::switchboard::{Result, Topic};
+use crate::switchboard::{Heard, Result, Topic};
 use crate::text::markdown;
 
 /// Changes come in bursts, and the agent that waits on one goes before the page that shows it.
@@ -39,7 +39,7 @@ impl Serve for History {
 impl Serve for Status {
     async fn serve(self, hub: &Arc<Hub>) -> Result<HubStatus> {
         hub.refresh()?;
-        let (lines, warnings) = {
+        let (lines, mut warnings) = {
             let lines = hub.lines.lock();
             (lines.all(), lines.warnings())
         };
@@ -47,6 +47,7 @@ impl Serve for Status {
         let channels = phones.map(|line| channel_status(hub, line)).collect::<Result<_>>()?;
         let (agents, open_questions) =
             hub.turn(|turn| Ok((turn.store().running_names()?, turn.store().count_open_questions()?)))?;
+        warnings.extend(hub.turn(|turn| turn.pause_warning(None))?);
         Ok(HubStatus {
             pid: std::process::id(),
             version: VERSION.into(),
@@ -115,12 +116,8 @@ impl Serve for Pressed {
             Press::parse(&self.data)
                 .ok_or_else(|| ErrorCode::Invalid.because("That is no button's data."))?,
         );
-        let heard = listener::heard(
-            &Inbound::local_press(place.chat.clone(), DESKTOP, press),
-            place,
-            clock::now(),
-            true,
-        );
+        let inbound = Inbound::local_press(place.chat.clone(), DESKTOP, press);
+        let heard = Heard::whole(listener::arrival(&inbound, place, clock::now()), true, false);
         hub.turn(|turn| turn.hear(heard)).map(|_| Done {})
     }
 }

@@ -87,10 +87,9 @@ struct Attached {
 impl Drop for Attached {
     fn drop(&mut self) {
         // If it is the hub that is leaving, the front will find the next one.
-        if !self.hub.stopping.is_cancelled()
-            && let Err(error) = self.hub.turn(|turn| turn.leave(&self.front))
-        {
-            tracing::error!(%error, "cannot record that an agent left");
+        if !self.hub.stopping.is_cancelled() {
+            let changed = self.hub.switchboard.lock().depart(self.front.clone(), clock::now());
+            self.hub.signals.raise(&changed);
         }
     }
 }
@@ -122,20 +121,23 @@ async fn upload(
     State(hub): Shared,
     Path(id): Path<FileId>,
     Query(named): Query<Named>,
+    Query(holder): Query<Holder>,
     body: Body,
 ) -> Result<Json<Attachment>> {
-    files::receive(&hub, id, &named.name, body.into_data_stream()).await.map(Json).map_err(
-        |error| match error {
+    files::receive(&hub, id, &named.name, holder.token.as_deref(), body.into_data_stream())
+        .await
+        .map(Json)
+        .map_err(|error| match error {
             files::Error::Source(error) => {
                 ErrorCode::Invalid.because(format!("The upload broke off: {error}."))
             }
             files::Error::Hub(error) => error,
-        },
-    )
+        })
 }
 
-async fn download(State(hub): Shared, Path(id): Path<FileId>) -> Result<Body> {
+async fn download(State(hub): Shared, Path(id): Path<FileId>, Query(holder): Query<Holder>) -> Result<Body> {
     let missing = || ErrorCode::NotFound.because("There is no such file. Files are kept for 30 days.");
-    let file = hub.turn(|turn| Ok(turn.store().file(&id)?))?.ok_or_else(missing)?;
+    let file =
+        hub.turn(|turn| Ok(turn.store().file_for(&id, holder.token.as_deref())?))?.ok_or_else(missing)?;
     Ok(Body::from_stream(crate::home::stream(&hub.home.file(&file)).await.map_err(|_| missing())?))
 }

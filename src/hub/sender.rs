@@ -8,9 +8,9 @@ use super::Hub;
 use super::lines::Line;
 use crate::channels::Outgoing;
 use crate::core::card::Card;
-use crate::core::delivery::{Copy, Purpose, Track};
+use crate::core::delivery::{Copy, Track};
 use crate::core::failure::{Class, Failure};
-use crate::core::ids::ThreadId;
+use crate::core::ids::{Digest, ThreadId, UserId};
 use crate::core::layout::{Post, Slot, lay_out};
 use crate::core::message::{Kind, Priority};
 use crate::switchboard::{Job, Next, Topic};
@@ -33,7 +33,7 @@ pub async fn run(hub: Arc<Hub>, line: Arc<Line>, track: Track) {
 
 async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Error> {
     let next = hub.watch(vec![Topic::Outbox(line.id.clone())], None, |turn, _| {
-        Ok(match turn.next_job(&line.id, track)? {
+        Ok(match turn.next_job(&line.id, track, |purpose| line.channel.postponement(purpose))? {
             Next::Send(job) => ControlFlow::Break(job),
             Next::Wait(until) => ControlFlow::Continue(until),
         })
@@ -42,7 +42,12 @@ async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Erro
     // Whoever was waiting for this change hears of it before the card does.
     tokio::task::yield_now().await;
     match show(hub, line, &job).await {
-        Ok(()) => hub.turn(|turn| turn.job_done(&job.copy)),
+        Ok(()) => {
+            hub.turn(|turn| turn.job_done(&job.copy))?;
+            let Some(shortage) = line.channel.shortage() else { return Ok(()) };
+            let places = hub.places(&line.id)?;
+            hub.turn(|turn| turn.warn_of_shortage(&places, &shortage))
+        }
         Err(failure) => {
             let failure = line.masked(failure);
             tracing::warn!(message_id = %job.message.id, "{failure}");
@@ -59,17 +64,23 @@ async fn show(hub: &Hub, line: &Line, job: &Job) -> Result<(), Failure> {
     let abilities = line.channel.abilities().await?;
     let mut card =
         Card::new(&job.message, &job.subject, &job.copy, &abilities).with_note(job.note.as_deref());
+    if job.is_digest && abilities.file_bytes.is_none() && card.details.take().is_some() {
+        card.body.push(Text::plain("The others are in `farhail history`."));
+    }
     if card.priority != Priority::High
         && hub.lines.lock().own().settings.quiet_hours.as_ref().is_some_and(|hours| hours.cover(clock::now()))
     {
         card.priority = Priority::Low;
     }
-    let (heading, copy) =
-        (card.heading.clone(), &Copy { thread: find_thread(hub, line, job).await?, ..job.copy.clone() });
+    let recipient = hub.recipient(&line.id, &[&job.copy.place.chat])?.map(|(recipient, _)| recipient);
+    let has_threads = recipient.as_ref().is_some_and(|recipient| recipient.threads);
+    let answerers = &recipient.map(|recipient| recipient.allowed_users).unwrap_or_default();
+    let copy = &Copy { thread: find_thread(hub, line, job, has_threads).await?, ..job.copy.clone() };
+    let heading = card.heading.clone();
     let unfit = |unfit| Class::Permanent.because(format!("{} cannot take this: {unfit}", line.id.service()));
     let posts = lay_out(card, job.editable, &abilities).map_err(unfit)?;
     for (index, (slot, post)) in posts.iter().enumerate() {
-        fill(hub, line, copy, slot, post).await.map_err(|mut failure| {
+        fill(hub, line, copy, answerers, slot, post).await.map_err(|mut failure| {
             if failure.class == Class::Permanent && !job.copy.delivered {
                 failure
                     .reason
@@ -89,16 +100,19 @@ async fn show(hub: &Hub, line: &Line, job: &Job) -> Result<(), Failure> {
             break;
         }
         let stub = Post::quiet(heading.clone(), vec![Text::plain("(Replaced by the message above.)")]);
-        fill(hub, line, copy, &slot, &stub).await?;
+        fill(hub, line, copy, answerers, &slot, &stub).await?;
     }
     Ok(())
 }
 
 /// A copy stays where its first post went.
-async fn find_thread(hub: &Hub, line: &Line, job: &Job) -> Result<Option<ThreadId>, Failure> {
+async fn find_thread(
+    hub: &Hub,
+    line: &Line,
+    job: &Job,
+    has_threads: bool,
+) -> Result<Option<ThreadId>, Failure> {
     let (copy, place) = (&job.copy, &job.copy.place);
-    let has_threads =
-        hub.recipient(&line.id, &[&place.chat])?.is_some_and(|(recipient, _)| recipient.threads);
     let is_placed = || {
         Ok::<_, api::Error>(
             copy.thread.is_some()
@@ -123,11 +137,19 @@ async fn find_thread(hub: &Hub, line: &Line, job: &Job) -> Result<Option<ThreadI
     Ok(thread)
 }
 
-async fn fill(hub: &Hub, line: &Line, copy: &Copy, slot: &Slot, post: &Post) -> Result<(), Failure> {
+async fn fill(
+    hub: &Hub,
+    line: &Line,
+    copy: &Copy,
+    answerers: &[UserId],
+    slot: &Slot,
+    post: &Post,
+) -> Result<(), Failure> {
     let digest = line.channel.digest(post);
     let record = hub.turn(|turn| {
         let record = turn.store().begin_post(copy, slot)?;
-        if record.shown.as_ref().is_some_and(|(_, shown)| *shown == digest || post.file.is_some()) {
+        let is_shown = |(_, shown): &(_, Digest)| *shown == digest || post.file.is_some();
+        if record.shown.as_ref().map_or(copy.is_retired, is_shown) {
             return Ok(None);
         }
         turn.store().begin_attempt(&record.token, &digest)?;
@@ -139,8 +161,8 @@ async fn fill(hub: &Hub, line: &Line, copy: &Copy, slot: &Slot, post: &Post) -> 
         thread: copy.thread.as_ref(),
         token: &record.token,
         post,
-        purpose: Purpose::Notice,
-        answerers: &[],
+        purpose: copy.present_purpose(),
+        answerers,
         reply_to: copy.reply_to.as_ref(),
         home: &hub.home,
     };
@@ -150,6 +172,8 @@ async fn fill(hub: &Hub, line: &Line, copy: &Copy, slot: &Slot, post: &Post) -> 
     if let Some((id, _)) = &record.shown {
         match line.channel.edit(id, &outgoing).await {
             Ok(()) => return Ok(confirm(id, None).map(drop)?),
+            // A removed chat is sent nothing new.
+            Err(failure) if failure.class == Class::Gone && copy.is_retired => return Ok(()),
             Err(failure) if failure.class == Class::Gone => {}
             Err(failure) => return Err(failure),
         }

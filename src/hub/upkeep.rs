@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Hub;
 use super::sender::STORE_RETRY;
+use super::{Hub, files};
 use crate::clock;
 use crate::core::limits;
 use crate::core::time::{Time, hours, minutes};
@@ -67,7 +67,7 @@ fn is_busy(hub: &Hub) -> Result<bool> {
             store.running_names()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
         work += store.queued_utterances()?.len() + store.held()?.len();
         for line in lines {
-            work += store.count_queued_on(&line.id)?;
+            work += store.count_queued_on(&line.id)? + store.count_intake(&line.id)?;
         }
         Ok(work > 0)
     })
@@ -77,5 +77,5 @@ fn prune(hub: &Hub) -> Result<()> {
     for file in hub.turn(|turn| Ok(turn.store().prune(turn.now() - limits::KEPT_FOR)?))? {
         let _ = std::fs::remove_dir_all(hub.home.folder_of(&file));
     }
-    Ok(())
+    files::prune_unknown(hub)
 }

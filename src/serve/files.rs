@@ -5,12 +5,13 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::routing::put;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 
-use crate::api::{self, FILES, Named};
+use crate::api::{self, FILES, Holder, Named};
 use crate::client::Client;
 use crate::core::ids::FileId;
 use crate::core::message::Attachment;
+use crate::tokens::{Grant, Role};
 
 pub fn router(client: Arc<Client>) -> Router {
     Router::new().route(&format!("{FILES}/{{id}}"), put(upload).get(download)).with_state(client)
@@ -18,13 +19,23 @@ pub fn router(client: Arc<Client>) -> Router {
 
 async fn upload(
     State(hub): State<Arc<Client>>,
+    Extension(grant): Extension<Grant>,
     Path(id): Path<FileId>,
     Query(named): Query<Named>,
     body: Body,
 ) -> Result<Json<Attachment>, api::Error> {
-    hub.relay_upload(&id, &named, reqwest::Body::wrap_stream(body.into_data_stream())).await.map(Json)
+    let holder = Holder { token: Some(grant.name) };
+    hub.relay_upload(&id, &named, &holder, reqwest::Body::wrap_stream(body.into_data_stream()))
+        .await
+        .map(Json)
 }
 
-async fn download(State(hub): State<Arc<Client>>, Path(id): Path<FileId>) -> Result<Body, api::Error> {
-    Ok(Body::from_stream(hub.open_file(&id).await?.bytes_stream()))
+/// The person may see every file, and an agent only those of its own token.
+async fn download(
+    State(hub): State<Arc<Client>>,
+    Extension(grant): Extension<Grant>,
+    Path(id): Path<FileId>,
+) -> Result<Body, api::Error> {
+    let holder = Holder { token: (grant.role != Role::Person).then_some(grant.name) };
+    Ok(Body::from_stream(hub.open_file(&id, &holder).await?.bytes_stream()))
 }

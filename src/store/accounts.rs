@@ -4,8 +4,7 @@ use rusqlite::{Row, params};
 
 use super::columns::value;
 use super::{Result, Tx};
-use crate::core::ids::{AccountId, ChatId};
-use crate::core::message::Place;
+use crate::core::ids::AccountId;
 use crate::core::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +17,8 @@ pub struct AccountState {
     pub failures: u32,
     pub problem: Option<String>,
     pub rival_seen_at: Option<Time>,
+    /// When the person was last told that the service's budget is running low.
+    pub warned_at: Option<Time>,
 }
 
 impl Tx<'_> {
@@ -32,6 +33,7 @@ impl Tx<'_> {
                 failures: row.get("failures")?,
                 problem: row.get("problem")?,
                 rival_seen_at: row.get("rival_seen_at")?,
+                warned_at: row.get("warned_at")?,
             })
         };
         self.one("SELECT * FROM accounts WHERE id = ?", [id], read)
@@ -39,20 +41,27 @@ impl Tx<'_> {
 
     pub fn update_account(&self, a: &AccountState) -> Result<bool> {
         self.run(
-            "UPDATE accounts SET cursor = ?, paused_until = ?, failures = ?, problem = ?, rival_seen_at = ? WHERE id = ?",
-            params![a.cursor, a.paused_until, a.failures, a.problem, a.rival_seen_at, a.id],
+            "UPDATE accounts SET cursor = ?, paused_until = ?, failures = ?, problem = ?, rival_seen_at = ?,
+                warned_at = ? WHERE id = ?",
+            params![a.cursor, a.paused_until, a.failures, a.problem, a.rival_seen_at, a.warned_at, a.id],
         )
     }
 
-    pub fn add_move(&self, old: &Place, new: &ChatId) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO moved_chats (account, old, new) VALUES (?, ?, ?)";
-        self.run(sql, params![old.account, old.chat, new])
+    /// A sign that is known already keeps its time, if that is later.
+    pub fn add_rival_sign(&self, account: &AccountId, sign: &str, until: Time) -> Result<bool> {
+        self.run(
+            "INSERT INTO rival_signs (account, sign, until) VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET until = max(until, ?3)",
+            params![account, sign, until],
+        )
     }
 
-    /// Where a chat is now, if the service has given it a new id.
-    pub fn current_place(&self, place: &Place) -> Result<Place> {
-        let sql = "SELECT new FROM moved_chats WHERE account = ? AND old = ?";
-        let moved = self.first(sql, params![place.account, place.chat], value)?;
-        Ok(Place { account: place.account.clone(), chat: moved.unwrap_or_else(|| place.chat.clone()) })
+    pub fn remove_rival_sign(&self, account: &AccountId, sign: &str) -> Result<bool> {
+        self.run("DELETE FROM rival_signs WHERE account = ? AND sign = ?", params![account, sign])
+    }
+
+    pub fn has_rival_sign(&self, account: &AccountId, now: Time) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM rival_signs WHERE account = ? AND until > ?)";
+        self.one(sql, params![account, now], value)
     }
 }

@@ -5,7 +5,7 @@ use rusqlite::{Row, RowIndex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::core::delivery::{CopyState, Track};
+use crate::core::delivery::{CopyState, Purpose, Track};
 use crate::core::ids::*;
 use crate::core::message::Kind;
 use crate::core::time::Time;
@@ -29,10 +29,10 @@ macro_rules! columns {
 
 columns!(|id| id.0, |value| FromSql::column_result(value).map(Self) =>
     AgentId, FrontId, RequestId, Code, AccountId, ChatId, ThreadId, PostId, EventId, Nonce, FileId, Digest,
-    MessageId, CopyId, EntryId, Position, Time);
+    MessageId, CopyId, EntryId, IntakeId, Position, Time);
 
 columns!(|variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other) =>
-    Kind, CopyState, Track);
+    Kind, CopyState, Purpose, Track);
 
 /// A value that is stored whole, since no query looks inside it.
 pub struct Json<T>(pub T);

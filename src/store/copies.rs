@@ -1,51 +1,53 @@
-//! The outbox: one row for each message in each place.
+//! One row for each message in each place.
+
+use std::time::Duration;
 
 use rusqlite::{Row, params};
 
-use super::columns::{Json, count, json, value};
+use super::columns::{Json, json};
 use super::{Result, Tx};
-use crate::core::delivery::{Copy, CopyState, Queued, Track};
-use crate::core::ids::{AccountId, AgentId, CopyId, MessageId, Nonce, unguessable};
-use crate::core::message::{Content, Origin, Place};
-use crate::core::time::Time;
+use crate::core::delivery::{Copy, CopyState, Purpose, Track};
+use crate::core::ids::{CopyId, MessageId, Nonce, unguessable};
+use crate::core::message::{Origin, Place};
+use crate::core::time::{Time, millis};
 
 impl Tx<'_> {
     pub fn add_copy(
         &self,
         message: MessageId,
         to: &Origin,
-        track: Track,
-        start: (CopyState, Option<Time>),
+        (purpose, track): (Purpose, Track),
+        (state, due_at): (CopyState, Option<Time>),
+        now: Time,
     ) -> Result<bool> {
+        let (account, chat, nonce) = (&to.place.account, &to.place.chat, unguessable());
         self.run(
-            "INSERT INTO copies (message, account, chat, thread, reply_to, nonce, track, state, due_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                message,
-                to.place.account,
-                to.place.chat,
-                to.thread,
-                to.post,
-                unguessable(),
-                track,
-                start.0,
-                start.1
-            ],
+            "INSERT INTO copies (message, account, chat, thread, reply_to, nonce, purpose, track, state, due_at, queued_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![message, account, chat, to.thread, to.post, nonce, purpose, track, state, due_at, now],
         )
     }
 
     pub fn update_copy(&self, c: &Copy) -> Result<bool> {
         self.run(
-            "UPDATE copies SET chat = ?, thread = ?, state = ?, delivered = ?, revision = ?, due_at = ?, failures = ?,
-                problem = ?, ticked = ? WHERE id = ?",
+            "UPDATE copies SET chat = ?, thread = ?, purpose = ?, state = ?, delivered = ?, revision = ?,
+                queued_at = ?, due_at = ?, delay = ?, failures = ?, refusals = ?, problem = ?, owed = ?,
+                retired = ?, ticked = ? WHERE id = ?",
             params![
-                c.place.chat, c.thread,
+                c.place.chat,
+                c.thread,
+                c.purpose,
                 c.state,
                 c.delivered,
                 c.revision,
+                c.queued_at,
                 c.due_at,
+                c.delay.map(|delay| millis(delay).cast_signed()),
                 c.failures,
+                c.refusals,
                 c.problem,
+                c.is_owed,
+                c.is_retired,
                 Json(&c.ticked),
                 c.id
             ],
@@ -60,7 +62,12 @@ impl Tx<'_> {
         self.first("SELECT * FROM copies WHERE nonce = ?", [nonce], copy)
     }
 
+    /// Those in chats that have been removed are left out.
     pub fn copies(&self, message: MessageId) -> Result<Vec<Copy>> {
+        self.all("SELECT * FROM copies WHERE message = ? AND NOT retired ORDER BY id", [message], copy)
+    }
+
+    pub fn copies_with_retired(&self, message: MessageId) -> Result<Vec<Copy>> {
         self.all("SELECT * FROM copies WHERE message = ? ORDER BY id", [message], copy)
     }
 
@@ -76,65 +83,30 @@ impl Tx<'_> {
     /// Those in `place` that are still to be sent or belong to an open question.
     pub fn live_copies(&self, place: &Place) -> Result<Vec<Copy>> {
         self.all(
-            "SELECT * FROM copies WHERE account = ? AND chat = ? AND state != 'cancelled'
-             AND (state IN ('queued', 'held') OR message IN (SELECT message FROM questions WHERE open))",
+            "SELECT * FROM copies WHERE account = ? AND chat = ? AND state != 'cancelled' AND NOT retired
+             AND id IN (
+                SELECT id FROM copies WHERE account = ?1 AND state = 'queued'
+                UNION ALL SELECT id FROM copies WHERE state = 'held'
+                UNION ALL SELECT c.id FROM questions q CROSS JOIN copies c ON c.message = q.message WHERE open)
+             ORDER BY id",
             params![place.account, place.chat],
             copy,
         )
     }
 
-    /// Oldest first.
-    pub fn queue(&self, account: &AccountId) -> Result<Vec<Queued>> {
-        let read = |row: &Row| {
-            Ok(Queued {
-                id: row.get(0)?,
-                chat: row.get(1)?,
-                agent: row.get(2)?,
-                kind: row.get(3)?,
-                is_edit: row.get(4)?,
-                track: row.get(5)?,
-                due_at: row.get(6)?,
-            })
-        };
+    /// Those in `place` that the service has refused, and that are worth another try.
+    pub fn owed_copies(&self, place: &Place) -> Result<Vec<Copy>> {
         self.all(
-            "SELECT c.id, chat, agent, kind, delivered, track, due_at FROM copies c JOIN messages m ON m.id = message
-             WHERE account = ? AND state = 'queued' ORDER BY c.id",
-            [account],
-            read,
+            "SELECT * FROM copies WHERE account = ? AND chat = ? AND owed AND state IN ('failed', 'queued')
+             AND NOT retired ORDER BY id",
+            params![place.account, place.chat],
+            copy,
         )
     }
 
-    /// Tells the account's undelivered copies why they wait, and returns the messages to which
-    /// that is news.
-    pub fn explain_queue(&self, account: &AccountId, problem: Option<&str>) -> Result<Vec<MessageId>> {
-        self.all(
-            "UPDATE copies SET problem = ?2
-             WHERE account = ?1 AND state = 'queued' AND NOT delivered AND problem IS NOT ?2 RETURNING message",
-            params![account, problem],
-            value,
-        )
-    }
-
-    pub fn count_queued_of(&self, agent: &AgentId) -> Result<usize> {
-        self.one(
-            "SELECT count(DISTINCT message) FROM copies CROSS JOIN messages m ON m.id = message
-             WHERE state = 'queued' AND NOT delivered AND agent = ?",
-            [agent],
-            count,
-        )
-    }
-
-    pub fn count_queued_on(&self, account: &AccountId) -> Result<usize> {
-        self.one("SELECT count(*) FROM copies WHERE account = ? AND state = 'queued'", [account], count)
-    }
-
-    pub fn is_remark_queued(&self, place: &Place, content: &Content) -> Result<bool> {
-        self.one(
-            "SELECT EXISTS (SELECT 1 FROM copies CROSS JOIN messages m ON m.id = message
-             WHERE account = ? AND chat = ? AND state = 'queued' AND kind = 'remark' AND content = ?)",
-            params![place.account, place.chat, Json(content)],
-            value,
-        )
+    /// The notices that go out in this copy's digest, oldest first.
+    pub fn carried_copies(&self, carrier: CopyId) -> Result<Vec<Copy>> {
+        self.all("SELECT * FROM copies WHERE carrier = ? AND state = 'queued' ORDER BY id", [carrier], copy)
     }
 }
 
@@ -145,12 +117,19 @@ fn copy(row: &Row) -> rusqlite::Result<Copy> {
         place: Place { account: row.get("account")?, chat: row.get("chat")? },
         thread: row.get("thread")?,
         nonce: row.get("nonce")?,
+        purpose: row.get("purpose")?,
+        track: row.get("track")?,
         state: row.get("state")?,
         delivered: row.get("delivered")?,
         revision: row.get("revision")?,
+        queued_at: row.get("queued_at")?,
         due_at: row.get("due_at")?,
+        delay: row.get::<_, Option<i64>>("delay")?.map(|delay| Duration::from_millis(delay.cast_unsigned())),
         failures: row.get("failures")?,
+        refusals: row.get("refusals")?,
         problem: row.get("problem")?,
+        is_owed: row.get("owed")?,
+        is_retired: row.get("retired")?,
         ticked: json(row, "ticked")?,
         reply_to: row.get("reply_to")?,
     })

@@ -1,11 +1,11 @@
-//! Messages to the person, the requests that made them, and their files.
+//! Messages to the person, and the requests that made them.
 
 use rusqlite::{Row, params};
 
 use super::columns::{Json, json, value};
 use super::{Result, Tx};
-use crate::core::ids::{AgentId, FileId, MessageId, RequestId};
-use crate::core::message::{Agent, Attachment, Content, Kind, Message};
+use crate::core::ids::{AgentId, MessageId, RequestId};
+use crate::core::message::{Agent, Content, Kind, Message};
 use crate::core::time::Time;
 
 impl Tx<'_> {
@@ -82,31 +82,23 @@ impl Tx<'_> {
         self.first("SELECT message FROM requests WHERE id = ?", [id], value)
     }
 
-    /// The messages that a change of the hub's channels affects: open questions, and notices that
-    /// are still queued or, since `recent`, had nowhere to go.
-    pub fn messages_following_settings(&self, recent: Time) -> Result<Vec<MessageId>> {
+    /// The messages that a change of the hub's chats may affect, and whether each goes wherever the
+    /// hub's settings say: open questions, notices that are queued or owed, and those that since
+    /// `recent` had nowhere to go.
+    pub fn outstanding_messages(&self, recent: Time) -> Result<Vec<(MessageId, bool)>> {
         self.all(
-            "SELECT id FROM messages WHERE follows_settings AND id IN (
+            "SELECT id, follows_settings FROM messages WHERE id IN (
                 SELECT message FROM questions WHERE open
                 UNION SELECT message FROM copies JOIN messages m ON m.id = message
                     WHERE state = 'queued' AND NOT delivered AND m.kind = 'notice'
+                UNION SELECT message FROM copies JOIN messages m ON m.id = message
+                    WHERE owed AND NOT delivered AND m.kind = 'notice'
                 UNION SELECT id FROM messages m WHERE created_at > ? AND kind = 'notice'
                     AND NOT EXISTS (SELECT 1 FROM copies WHERE message = m.id AND state != 'cancelled' AND account NOT LIKE 'desktop:%'))
              ORDER BY id",
             [recent],
-            value,
+            |row| row.try_into(),
         )
-    }
-
-    pub fn add_file(&self, file: &Attachment, now: Time) -> Result<bool> {
-        self.run(
-            "INSERT INTO files (id, attachment, created_at) VALUES (?, ?, ?)",
-            params![file.id, Json(file), now],
-        )
-    }
-
-    pub fn file(&self, id: &FileId) -> Result<Option<Attachment>> {
-        self.first("SELECT attachment FROM files WHERE id = ?", [id], |row| json(row, "attachment"))
     }
 }
 

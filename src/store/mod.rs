@@ -2,14 +2,18 @@
 
 mod accounts;
 mod agents;
+mod chats;
 mod columns;
 mod copies;
+mod files;
 mod heard;
 mod inbox;
+mod intake;
 mod messages;
 mod order;
 mod posts;
 mod questions;
+mod queue;
 mod threads;
 mod upkeep;
 mod utterances;
@@ -20,10 +24,11 @@ use std::path::Path;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction};
 
 pub use inbox::Entry;
+pub use intake::Waiting;
 pub use order::Sighting;
 
 /// Each brings the format from its index to the next version. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -46,6 +51,18 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::SystemIoFailure) => Self::Disk(error),
             _ => Self::Sqlite(error),
         }
+    }
+}
+
+impl Error {
+    /// Whether the store cannot be written at all, so that no one event or call is to blame.
+    pub fn is_general(&self) -> bool {
+        use ErrorCode::{CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, OutOfMemory, ReadOnly};
+        let Self::Sqlite(error) = self else { return true };
+        matches!(
+            error.sqlite_error_code(),
+            Some(DiskFull | ReadOnly | CannotOpen | DatabaseBusy | DatabaseLocked | OutOfMemory)
+        )
     }
 }
 

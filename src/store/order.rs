@@ -77,7 +77,7 @@ impl Tx<'_> {
                 SELECT min(position IS NOT NULL AND position < ?1) FILTER (WHERE slot LIKE 'text%') AS whole,
                     max(position IS NULL OR position < ?1 OR repeated) AS perhaps
                 FROM copies c CROSS JOIN posts p ON p.copy = c.id
-                WHERE message = ?2 AND c.account = ?3 AND c.chat = ?4 GROUP BY c.id)",
+                WHERE message = ?2 AND c.account = ?3 AND c.chat = ?4 AND NOT retired GROUP BY c.id)",
             params![position, message, place.account, place.chat],
             read,
         )

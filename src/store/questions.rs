@@ -57,9 +57,10 @@ impl Tx<'_> {
         self.first(&select("WHERE code = ?"), [code], question)
     }
 
-    pub fn joinable_question(&self, agent: &AgentId, fingerprint: &Digest) -> Result<Option<Question>> {
-        self.first(
-            &select("WHERE open AND agent = ? AND fingerprint = ?"),
+    /// Oldest first.
+    pub fn equal_questions(&self, agent: &AgentId, fingerprint: &Digest) -> Result<Vec<Question>> {
+        self.all(
+            &select("WHERE open AND agent = ? AND fingerprint = ? ORDER BY +message"),
             params![agent, fingerprint],
             question,
         )

@@ -29,16 +29,18 @@ impl Tx<'_> {
 
     /// After the clock has stepped back from `was` to `now`: moves what lies ahead back as far.
     pub fn follow_clock(&self, was: Time, now: Time) -> Result<()> {
-        let times: [(&str, &[&str]); 10] = [
-            ("accounts", &["first_used", "paused_until", "rival_seen_at"]),
+        let times: [(&str, &[&str]); 12] = [
+            ("accounts", &["first_used", "paused_until", "rival_seen_at", "warned_at"]),
             ("agents", &["seen_at"]),
             ("choosers", &["open_until"]),
-            ("copies", &["due_at"]),
+            ("copies", &["queued_at", "due_at"]),
             ("fronts", &["since", "lease_until"]),
             ("heard", &["at"]),
             ("inbox", &["created_at", "shown_from", "remind_at"]),
+            ("intake", &["ready_at"]),
             ("messages", &["created_at"]),
             ("questions", &["asked_at", "wait_until", "open_until", "remind_at", "stopped_at"]),
+            ("rival_signs", &["until"]),
             ("watched", &["since"]),
         ];
         for (table, columns) in times {
@@ -55,6 +57,8 @@ impl Tx<'_> {
         for sql in [
             "DELETE FROM inbox WHERE created_at < ?",
             "DELETE FROM heard WHERE at < ?",
+            "DELETE FROM intake WHERE ready_at < ?",
+            "DELETE FROM rival_signs WHERE until < ?",
             "DELETE FROM utterances WHERE at < ?",
             "DELETE FROM messages AS m WHERE created_at < ?1
              AND NOT EXISTS (SELECT 1 FROM questions WHERE message = m.id AND (open OR stopped_at >= ?1))

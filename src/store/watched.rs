@@ -11,8 +11,18 @@ impl Tx<'_> {
     pub fn save_watched(&self, w: &Watched) -> Result<bool> {
         self.run(
             "INSERT INTO watched (message, agent, watch, since, held, destinations, settled, note)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET held = ?5, settled = ?7, note = ?8",
-            params![w.message, w.agent, Json(&w.watch), w.since, w.is_held, Json(&w.destinations), w.is_settled, w.note],
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT 
+             DO UPDATE SET held = ?5, destinations = ?6, settled = ?7, note = ?8",
+            params![
+                w.message,
+                w.agent,
+                Json(&w.watch),
+                w.since,
+                w.is_held,
+                Json(&w.destinations),
+                w.is_settled,
+                w.note
+            ],
         )
     }
 

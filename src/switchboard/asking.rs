@@ -15,14 +15,21 @@ use crate::text::excerpt;
 const CLOCK_SLACK: Duration = Duration::from_millis(250);
 
 impl Turn<'_> {
-    pub fn ask(&mut self, sender: &Sender, ask: Ask) -> Result<MessageId> {
+    /// A repeat of an open question joins it, unless some call `is_waiting` on that one. Then it is
+    /// another caller's, such as a second subagent's, and one tap must not answer both.
+    pub fn ask(
+        &mut self,
+        sender: &Sender,
+        ask: Ask,
+        is_waiting: impl Fn(MessageId) -> bool,
+    ) -> Result<MessageId> {
         let timeout = ask.patience.timeout().unwrap_or(limits::DEFAULT_TIMEOUT);
         if self.tx.requested(&ask.id)?.is_some() {
             return self.resume(sender, &ask.id, Some(timeout));
         }
         ask.form.check()?;
         let sender = &self.narrowed(sender, ask.channel.as_deref())?;
-        let content = self.accept(ask.content)?;
+        let content = self.accept(sender, ask.content)?;
         let bound_to = match (ask.bound || ask.form.mode == Mode::Approval, &sender.front) {
             (true, None) => {
                 return Err(
@@ -34,7 +41,11 @@ impl Turn<'_> {
         // One that closes with its caller is that caller's alone.
         let fingerprint = (bound_to.is_none() && !ask.alone).then(|| fingerprint(&content, &ask.form));
         if let Some(fingerprint) = &fingerprint
-            && let Some(same) = self.tx.joinable_question(&sender.agent.id, fingerprint)?
+            && let Some(same) = self
+                .tx
+                .equal_questions(&sender.agent.id, fingerprint)?
+                .into_iter()
+                .find(|same| !is_waiting(same.message))
         {
             self.tx.add_request(&ask.id, same.message)?;
             return self.resume(sender, &ask.id, Some(timeout));
@@ -125,6 +136,7 @@ impl Turn<'_> {
             State::Closed(Outcome::Answered(answer)) => {
                 let entry = self.tx.answer_entry(message)?;
                 entry.map(|entry| self.tx.claim_entry(entry, &sender.agent.id)).transpose()?;
+                self.tx.share_files(&answer.reply.files, sender.agent.id.realm())?;
                 Progress::Answered { answer, entry }
             }
             State::Closed(Outcome::Withdrawn | Outcome::GivenUp) => closed("It was withdrawn."),

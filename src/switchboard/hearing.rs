@@ -1,18 +1,23 @@
-//! Works out what the person meant by a tap or a message: the routing table, row by row.
+//! Works out what the person meant by a tap, a reaction or a command, and records each event's fate.
 
-use super::placing::chooser_number;
+use std::time::Duration;
+
+use super::chats::RETIRED;
 use super::{Result, Turn};
+use crate::core::arrival::{Arrival, Trace};
 use crate::core::button::{Action, Press};
 use crate::core::card::describe;
-use crate::core::chooser::Target;
-use crate::core::ids::{Code, EventId, MessageId, Position, ThreadId};
+use crate::core::ids::{Code, PostId};
 use crate::core::inbound::{About, Act, Command, Context, Fate, Reply};
-use crate::core::message::{Agent, Origin, Place};
+use crate::core::message::Place;
 use crate::core::question::{Mode, Question};
-use crate::core::routing::{LINGER, Route, Scene};
-use crate::store::Sighting;
+use crate::core::time::minutes;
 use crate::text::excerpt;
 
+/// A tap that is repeated within this time gets no response of its own.
+const REPEAT: Duration = minutes(1);
+/// On a bad link, the rest of a paste can leave the phone this long after its start.
+const LATE_PART: Duration = Duration::from_secs(20);
 const NOT_ALLOWED: &str = "You are not allowed to answer here. The bot's owner can add you to allowedUsers.";
 pub const AWAY: &str =
     "You are away: agents' prompts and results go to your phone at once, until you are back.";
@@ -21,16 +26,22 @@ const HELP: &str = "Agents' messages and questions arrive here. To answer one, t
     to it, or start with its #code. To write to an agent, reply to any of its messages. /pending \
     lists what is waiting. /away sends everything at once, until /back.";
 
-/// An inbound event in a chat that the settings name.
+/// An event in a chat that is in use, with all of its parts and files.
 #[derive(Clone, Debug)]
 pub struct Heard {
-    pub event: EventId,
-    pub origin: Origin,
+    /// Its first part, as that arrived.
+    pub arrival: Arrival,
     pub reply: Reply,
-    pub act: Act,
     pub allowed: bool,
     /// Whether the service can show a passing note to whoever tapped.
     pub can_toast: bool,
+}
+
+impl Heard {
+    /// For an event that came whole, and has no files.
+    pub fn whole(arrival: Arrival, allowed: bool, can_toast: bool) -> Self {
+        Self { reply: arrival.reply.clone(), arrival, allowed, can_toast }
+    }
 }
 
 /// What a tap came to, and a word for the one who tapped.
@@ -39,13 +50,14 @@ type Tapped = (Fate, Option<String>);
 impl Turn<'_> {
     /// Returns the note to show for a tap. An event that was heard before changes nothing.
     pub fn hear(&mut self, heard: Heard) -> Result<Option<String>> {
-        let Heard { event, origin, mut reply, act, allowed, can_toast } = heard;
-        if self.tx.was_heard(&origin.place.account, &event)? {
+        let Heard { arrival, mut reply, allowed, can_toast } = heard;
+        let (trace, origin) = (arrival.trace(), &arrival.origin);
+        if self.tx.was_heard(&origin.place.account, &arrival.event)? {
             return Ok(None);
         }
         reply.origin = Some(origin.clone());
-        let (fate, mut note) = match act {
-            _ if !allowed => {
+        let (fate, mut note) = match &arrival.act {
+            act if !allowed => {
                 let addressed =
                     matches!(act, Act::Tap(_) | Act::Write { context: Context::Quote { .. }, .. });
                 if !addressed && Code::leading(&reply.text).is_none() {
@@ -53,20 +65,52 @@ impl Turn<'_> {
                 }
                 dropped(NOT_ALLOWED)
             }
-            Act::Tap(press) => self.tapped(&press, &origin.place, &mut reply)?,
+            Act::Tap(press) => self.tapped(press, &origin.place, &mut reply)?,
             Act::Write { position, context } => {
-                (self.written(&origin.place, position, context, reply.clone())?, None)
+                let is_doubtful = *context == Context::Bare && self.may_be_a_late_part(&arrival)?;
+                let context = if is_doubtful { Context::Elsewhere } else { context.clone() };
+                (self.written(&origin.place, *position, context, reply.clone())?, None)
             }
-            Act::React(_) => dropped("Reactions are not passed on."),
-            Act::Edit => (self.edited(&origin, reply.clone())?, None),
-            Act::Command(command) => (Fate::Handled, Some(self.obey(command, &origin.place)?)),
+            Act::React(post) => (self.reacted(&origin.place, post, &reply)?, None),
+            Act::Edit if self.changes_nothing(&arrival)? => return Ok(None),
+            Act::Edit => (self.edited(origin, reply.clone())?, None),
+            Act::Command(command) => (Fate::Handled, Some(self.obey(*command, &origin.place)?)),
             Act::Unsupported(what) => dropped(format!("{what} Nothing was passed on.")),
         };
-        self.tx.add_heard(Some(&event), &reply, &fate)?;
-        if let Some(note) = note.take_if(|_| !can_toast) {
-            self.tell(Some(&origin), note)?;
+        if allowed && !arrival.omitted.is_empty() {
+            let words = format!(
+                "Agents can be sent only text and files, so this was left out: {}.",
+                arrival.omitted.join(", ")
+            );
+            self.tell(Some(origin), words)?;
         }
+        if let Some(note) = note.take_if(|_| !can_toast)
+            && !self.is_repeated_tap(&arrival)?
+        {
+            self.tell(Some(origin), note)?;
+        }
+        self.tx.add_heard(Some(&arrival.event), &reply, &fate, trace.as_ref())?;
         Ok(note)
+    }
+
+    /// Where a button gives no sign of life, people tap it again. The first tap has had its response.
+    fn is_repeated_tap(&self, arrival: &Arrival) -> Result<bool> {
+        let Act::Tap(press) = &arrival.act else { return Ok(false) };
+        let recent = self.tx.traces_since(&arrival.origin.place, arrival.reply.at - REPEAT)?;
+        Ok(recent.contains(&Trace::Tap(press.clone())))
+    }
+
+    /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
+    fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
+        let recent = self.tx.traces_since(&arrival.origin.place, arrival.reply.at - LATE_PART)?;
+        Ok(matches!(recent.first(), Some(Trace::Text { part, .. }) if part.is_continued_by(&arrival.part)))
+    }
+
+    /// Services also report an edit when a message gets a reaction or a link preview.
+    fn changes_nothing(&self, edit: &Arrival) -> Result<bool> {
+        let is_same =
+            self.tx.latest_trace(&edit.origin)?.is_some_and(|trace| trace.has_text(&edit.reply.text));
+        Ok(is_same && edit.files.is_empty())
     }
 
     /// Also puts the button's label into `reply`, for the history.
@@ -76,7 +120,7 @@ impl Turn<'_> {
             if !place.account.is_phone() {
                 return Ok((Fate::Handled, None));
             }
-            self.rival_seen(place)?;
+            self.strange_card_seen(place, &press.card)?;
             return Ok(dropped("That card is not from this farhail, so the tap reached no one."));
         };
         if let Some(chooser) = self.tx.chooser(copy.message)? {
@@ -84,6 +128,9 @@ impl Turn<'_> {
             return Ok((Fate::Handled, self.choose(chooser, index)?));
         }
         let Some(question) = self.tx.question(copy.message)? else { return Ok((Fate::Handled, None)) };
+        if !self.is_in(&question, place)? {
+            return Ok(dropped(RETIRED));
+        }
         if let Some(outcome) = question.outcome() {
             return Ok(dropped(format!("#{} is already closed. {}", question.code, describe(outcome))));
         }
@@ -108,154 +155,19 @@ impl Turn<'_> {
         Ok((self.settle(question, answer)?, None))
     }
 
-    fn written(
-        &mut self,
-        place: &Place,
-        position: Position,
-        context: Context,
-        mut reply: Reply,
-    ) -> Result<Fate> {
-        let thread = reply.origin.as_ref().and_then(|origin| origin.thread.clone());
-        let owner = thread.as_ref().map(|thread| self.owner_of(place, thread)).transpose()?.flatten();
-        let context = match (context, &thread, &owner) {
-            // Where a thread hangs from a post, all that is written in it quotes that post.
-            (Context::Quote { post, .. }, Some(thread), Some(_)) if post.0 == thread.0 => Context::Bare,
-            (Context::Bare, Some(_), None) => Context::Elsewhere,
-            (context, ..) => context,
-        };
-        let quoted = match &context {
-            Context::Quote { post, code } => match (self.tx.message_of_post(place, post)?, code) {
-                (None, Some(code)) => self.question_here(code, place)?.map(|question| question.message),
-                (found, _) => found,
-            },
-            Context::Bare | Context::Elsewhere | Context::Forwarded => None,
-        };
-        let quoted_question = quoted.map(|message| self.tx.question(message)).transpose()?.flatten();
-
-        // A code that is known here counts even without its `#`.
-        let with_hash = format!("#{}", reply.text.trim_start_matches(['#', ' ']));
-        let loose = match Code::leading(&with_hash) {
-            Some((code, rest)) if self.question_here(&code, place)?.is_some() => Some((code, rest)),
-            _ => None,
-        };
-        if let Some((code, rest)) =
-            loose.or(Code::leading(&reply.text)).filter(|_| context != Context::Forwarded)
-        {
-            let Some(named) = self.question_here(&code, place)? else {
-                return self.refuse(
-                    &reply,
-                    format!("No question here has the code #{code}, so that reached no one."),
-                );
-            };
-            reply.text = rest.to_owned();
-            return match quoted_question.filter(|quoted| quoted.message != named.message) {
-                Some(quoted) => {
-                    let option = |q: Question| Target::Question { message: q.message, summary: q.summary() };
-                    self.ask_which(reply, vec![option(quoted), option(named), Target::Nobody])
-                }
-                None => self.answer_with(named, reply),
-            };
+    /// A reaction is too easily set by accident to answer anything. Nor is one on an open question passed
+    /// on, since the agent might take it for the answer.
+    fn reacted(&mut self, place: &Place, post: &PostId, reply: &Reply) -> Result<Fate> {
+        let Some(id) = self.tx.message_of_post(place, post)? else { return Ok(Fate::Handled) };
+        if let Some(question) = self.tx.question(id)?.filter(Question::is_open) {
+            let words =
+                format!("A reaction does not answer #{}. Tap a button, or reply to it.", question.code);
+            return self.refuse(reply, words);
         }
-        if let Some(question) = quoted_question {
-            return self.answer_with(question, reply);
-        }
-        if let Some(quoted) = quoted.map(|id| self.tx.message(id)).transpose()?
-            && let Some(agent) = quoted.author
-        {
-            return self.deliver(agent, reply, About::Quote(excerpt(&quoted.content.body.source, 200)));
-        }
-        if self.has_rival(&place.account)? {
-            let advice = "Another program is using this chat too, so plain text is not passed on. \
-                Tap a button, reply to the message, or start with its #code.";
-            return self.refuse(&reply, advice.into());
-        }
-        // Any other `#` may be a mistyped code.
-        let is_clear = context == Context::Bare && !reply.text.trim_start().starts_with('#');
-        self.bare(place, position, quoted, is_clear, thread.zip(owner), reply)
-    }
-
-    fn bare(
-        &mut self,
-        place: &Place,
-        position: Position,
-        quoted: Option<MessageId>,
-        mut is_clear: bool,
-        thread: Option<(ThreadId, Agent)>,
-        reply: Reply,
-    ) -> Result<Fate> {
-        let (thread, owner) = thread.unzip();
-        let above =
-            if is_clear { self.tx.message_above(place, thread.as_ref(), position, true)? } else { quoted };
-        for chooser in self.tx.open_choosers()? {
-            match chooser_number(&chooser, place, &reply) {
-                Some(index) if above == Some(chooser.message) => {
-                    self.choose(chooser, index)?;
-                    return Ok(Fate::Handled);
-                }
-                // The number may be meant for this list, though something has come in between.
-                Some(_) => is_clear = false,
-                None => {}
-            }
-        }
-        // Or for one that has been settled or dropped meanwhile.
-        let chooser_above = above.map(|message| self.tx.chooser(message)).transpose()?.flatten();
-        is_clear &= chooser_above.is_none_or(|chooser| chooser_number(&chooser, place, &reply).is_none());
-        let mut questions = Vec::new();
-        for question in self.tx.questions_alive_after(reply.at - LINGER)? {
-            if thread.is_some() && self.tx.copies(question.message)?.iter().all(|copy| copy.thread != thread)
-            {
-                continue;
-            }
-            match self.tx.sighting(question.message, place, position)? {
-                Sighting::Above => questions.push(question),
-                Sighting::Unsure if question.asked_at <= reply.at => {
-                    is_clear = false;
-                    questions.push(question);
-                }
-                _ => {}
-            }
-        }
-        let mut agents = Vec::new();
-        for (agent, destinations) in self.tx.readers_since(reply.at)? {
-            agents.extend(self.uses(destinations.as_deref(), place)?.then_some(agent));
-        }
-        let mut last = self.tx.message_above(place, thread.as_ref(), position, false)?.filter(|_| is_clear);
-        if let Some(message) = last
-            && self.tx.may_be_covered(message, place, thread.as_ref(), position, reply.at)?
-        {
-            last = None;
-        }
-        let (is_thread, agents) = (owner.is_some() && is_clear, owner.map_or(agents, |owner| vec![owner]));
-        match (Scene { at: reply.at, last, questions, agents, is_thread }).route() {
-            Route::Question(message) => self.offer(self.question(message)?, reply),
-            Route::Inbox(agent) => self.deliver(agent, reply, About::Nothing),
-            Route::AskWhich(options) => self.ask_which(reply, options),
-            Route::Keep => self.keep(reply),
-        }
-    }
-
-    fn edited(&mut self, origin: &Origin, reply: Reply) -> Result<Fate> {
-        match self.tx.fate_of(origin)? {
-            Some(Fate::Inbox(agent)) => self.deliver(agent, reply, About::Edit),
-            Some(Fate::Answered { code, agent }) => {
-                let words = format!(
-                    "An edit does not change the answer to #{code}. The new text went to {}'s inbox.",
-                    agent.name
-                );
-                self.tell(Some(origin), words)?;
-                self.deliver(agent, reply, About::Edit)
-            }
-            Some(fate) => {
-                // The held text is no longer what the person means.
-                if let Fate::AskedWhich(message) = fate
-                    && let Some(chooser) = self.tx.chooser(message)?
-                {
-                    self.drop_held(chooser, "the message was edited")?;
-                }
-                self.refuse(&reply, "That edit reached no one. Send it as a new message.".into())
-            }
-            None => Ok(Fate::Handled),
-        }
+        let message = self.tx.message(id)?;
+        let Some(agent) = message.author else { return Ok(Fate::Handled) };
+        let reply = Reply { text: format!("{} (a reaction)", reply.text), ..reply.clone() };
+        self.deliver(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
     }
 
     fn obey(&mut self, command: Command, place: &Place) -> Result<String> {
@@ -276,12 +188,12 @@ impl Turn<'_> {
     }
 
     /// Being allowed in one chat gives no say over a question that was put to another.
-    fn question_here(&self, code: &Code, place: &Place) -> Result<Option<Question>> {
+    pub(super) fn question_here(&self, code: &Code, place: &Place) -> Result<Option<Question>> {
         let Some(question) = self.tx.question_by_code(code)? else { return Ok(None) };
         Ok(self.is_in(&question, place)?.then_some(question))
     }
 
-    fn is_in(&self, question: &Question, place: &Place) -> Result<bool> {
+    pub(super) fn is_in(&self, question: &Question, place: &Place) -> Result<bool> {
         Ok(self.tx.copies(question.message)?.iter().any(|copy| copy.place == *place))
     }
 }

@@ -18,17 +18,9 @@ impl Turn<'_> {
         Ok(Fate::Inbox(agent))
     }
 
-    /// Holds text for the next agent that reads.
+    /// Holds text for the next agent that reads, as the person has asked.
     pub(super) fn keep(&mut self, reply: Reply) -> Result<Fate> {
-        let until = reply.at + limits::HELD_FOR;
-        if until <= self.now {
-            return self
-                .refuse(&reply, "No agent was running within an hour of this, so it reached no one.".into());
-        }
-        self.tell(
-            reply.origin.as_ref(),
-            "No agent was running. This is kept an hour for the next one that reads its inbox.",
-        )?;
+        let until = self.now + limits::HELD_FOR;
         self.tx.add_entry(None, None, &Letter { reply, about: About::Nothing }, Some(self.now), until)?;
         self.changed.extend([Topic::Unclaimed, Topic::Timers]);
         Ok(Fate::Kept)
@@ -46,6 +38,7 @@ impl Turn<'_> {
         let mut messages = Vec::new();
         for entry in shown.into_iter().take(limit) {
             self.tx.claim_entry(entry.id, &sender.agent.id)?;
+            self.tx.share_files(&entry.letter.reply.files, sender.agent.id.realm())?;
             messages.push(InboxMessage { id: entry.id, letter: entry.letter });
         }
         Ok((messages, coming.iter().filter_map(|entry| entry.shown_from).min()))

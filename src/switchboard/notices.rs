@@ -2,13 +2,17 @@
 
 use super::{Result, Sender, Topic, Turn};
 use crate::api::{ErrorCode, Notify};
-use crate::core::delivery::{self, CopyState, Track};
+use crate::core::delivery::{self, CopyState, Purpose, Track};
 use crate::core::desk::Watch;
 use crate::core::ids::{FileId, MessageId, RequestId};
 use crate::core::layout::Slot;
 use crate::core::limits::{self, Invalid};
-use crate::core::message::{Content, Destination, Kind, Origin};
+use crate::core::message::{Content, Destination, Kind, Origin, Place};
+use crate::core::time::hours;
 use crate::text::Text;
+
+/// Under a day, so that a shortage at the same hour on the next day is told too.
+const SHORTAGE_REPEAT: std::time::Duration = hours(20);
 
 impl Turn<'_> {
     pub fn notify(&mut self, sender: &Sender, notice: Notify) -> Result<MessageId> {
@@ -23,7 +27,7 @@ impl Turn<'_> {
                 .ok_or_else(|| ErrorCode::Invalid.because("That id is taken. Use a random one."));
         }
         let sender = &self.narrowed(sender, notice.channel.as_deref())?;
-        let content = self.accept(notice.content)?;
+        let content = self.accept(sender, notice.content)?;
         let key = notice.key.as_deref().filter(|key| !key.is_empty());
         // An edit makes no sound, so one to yesterday's message would go unseen.
         let since = self.now - limits::OPEN_FOR;
@@ -37,7 +41,12 @@ impl Turn<'_> {
         self.tx.replace_content(message, &content, self.now)?;
         for mut copy in self.tx.copies(message)? {
             if !matches!(copy.state, CopyState::Held | CopyState::Cancelled) {
-                copy.delivered = false;
+                let is_edit = copy.delivered || copy.purpose == Purpose::Progress;
+                copy.purpose = match Purpose::of(Kind::Notice, content.priority) {
+                    Purpose::Notice if is_edit => Purpose::Progress,
+                    purpose => purpose,
+                };
+                (copy.delivered, copy.delay, copy.refusals) = (false, None, 0);
                 self.requeue(copy)?;
             }
         }
@@ -45,10 +54,11 @@ impl Turn<'_> {
         Ok(message)
     }
 
-    pub(super) fn accept(&self, content: Content<FileId>) -> Result<Content> {
+    pub(super) fn accept(&self, sender: &Sender, content: Content<FileId>) -> Result<Content> {
         content.check()?;
         let missing = |id| ErrorCode::NotFound.because(format!("No file was uploaded as {id}."));
-        let files = content.files.iter().map(|id| self.tx.file(id)?.ok_or_else(|| missing(id)));
+        let token = sender.agent.id.realm();
+        let files = content.files.iter().map(|id| self.tx.file_for(id, token)?.ok_or_else(|| missing(id)));
         let files = files.collect::<Result<_>>()?;
         Ok(content.with_files(files))
     }
@@ -61,7 +71,10 @@ impl Turn<'_> {
         content: &Content,
         watch: Option<Watch>,
     ) -> Result<MessageId> {
-        if self.tx.count_queued_of(&sender.agent.id)? >= limits::QUEUED_PER_AGENT {
+        let purpose = Purpose::of(kind, content.priority);
+        if kind == Kind::Notice
+            && self.tx.count_queued_of(&sender.agent.id, purpose)? >= limits::QUEUED_PER_AGENT
+        {
             return Err(Invalid::QueueFull.into());
         }
         let message = self.tx.add_message(
@@ -90,52 +103,36 @@ impl Turn<'_> {
         content: &Content,
         destinations: &[Destination],
     ) -> Result<()> {
-        let mut copies = self.tx.copies(message)?;
-        copies.retain(|copy| copy.delivered || copy.state != CopyState::Cancelled);
-        let track = if content.files.is_empty() { Track::Text } else { Track::Files };
-        for to in destinations.iter().filter(|to| copies.iter().all(|copy| copy.place != to.place)) {
-            self.tx.add_copy(
-                message,
-                &to.place.clone().into(),
-                track,
-                delivery::schedule(kind, to, destinations, self.now),
-            )?;
-            self.changed.extend([Topic::Outbox(to.place.account.clone()), Topic::Timers]);
-        }
-        for mut copy in copies {
-            if !copy.delivered && destinations.iter().all(|to| to.place != copy.place) {
+        for mut copy in self.tx.copies(message)? {
+            let is_elsewhere = destinations.iter().all(|to| to.place != copy.place);
+            if is_elsewhere && !copy.delivered && copy.state != CopyState::Cancelled {
                 copy.state = CopyState::Cancelled;
                 self.tx.update_copy(&copy)?;
             }
         }
+        self.add_copies(message, kind, content, destinations)
+    }
+
+    /// Gives the message a copy in each of `destinations` that has none.
+    pub(super) fn add_copies(
+        &mut self,
+        message: MessageId,
+        kind: Kind,
+        content: &Content,
+        destinations: &[Destination],
+    ) -> Result<()> {
+        let mut copies = self.tx.copies(message)?;
+        copies.retain(|copy| copy.delivered || copy.state != CopyState::Cancelled);
+        let track = if content.files.is_empty() { Track::Text } else { Track::Files };
+        let lane = (Purpose::of(kind, content.priority), track);
+        for to in destinations.iter().filter(|to| copies.iter().all(|copy| copy.place != to.place)) {
+            let start = delivery::schedule(kind, to, destinations, self.now);
+            self.tx.add_copy(message, &to.place.clone().into(), lane, start, self.now)?;
+            self.changed.extend([Topic::Outbox(to.place.account.clone()), Topic::Timers]);
+        }
         self.changed.push(Topic::Message(message));
         // Only now, when the copies that can step in for a stuck one are there.
         destinations.iter().try_for_each(|to| self.explain_queue(&to.place.account))
-    }
-
-    pub(super) fn follow_settings(&mut self) -> Result<()> {
-        let destinations = self.destinations(None)?;
-        for id in self.tx.messages_following_settings(self.now - limits::HELD_FOR)? {
-            let message = self.tx.message(id)?;
-            let is_approval = self.tx.question(id)?.is_some_and(|question| question.form.is_approval());
-            // Whoever can change the settings must not gain a say in an approval that is out already.
-            if self.tx.watched(id)?.is_some_and(|watched| watched.is_held)
-                || is_approval && self.tx.phone_copies(id)?.iter().any(|copy| copy.delivered)
-            {
-                continue;
-            }
-            let mut destinations = destinations.clone();
-            if message.kind != Kind::Question {
-                let copies = self.tx.phone_copies(id)?;
-                let has_arrived = copies.iter().any(|copy| copy.delivered);
-                destinations.retain(|to| {
-                    to.place.account.is_phone()
-                        && (!has_arrived || copies.iter().any(|copy| copy.place == to.place))
-                });
-            }
-            self.address(id, message.kind, &message.content, &destinations)?;
-        }
-        Ok(())
     }
 
     /// Says something to the person, under their own message where there is one.
@@ -143,16 +140,34 @@ impl Turn<'_> {
         let content = Content::new(Text::plain(text));
         // A backlog of a hundred old messages should not bring a hundred identical remarks.
         if let Some(origin) = origin
-            && !self.tx.is_remark_queued(&origin.place, &content)?
+            && self.tx.queued_remark(&origin.place, &content)?.is_none()
         {
             let message = self.tx.add_message(Kind::Remark, None, &content, false, self.now)?;
-            self.show(message, origin)?;
+            self.show(message, Purpose::Remark, origin)?;
         }
         Ok(())
     }
 
-    pub(super) fn show(&mut self, message: MessageId, under: &Origin) -> Result<()> {
-        self.tx.add_copy(message, under, Track::Text, (CopyState::Queued, Some(self.now)))?;
+    /// Warns each chat on an account that the service's budget is running low, at most once a day.
+    pub fn warn_of_shortage(&mut self, places: &[Place], warning: &str) -> Result<()> {
+        let Some(first) = places.first() else { return Ok(()) };
+        let mut state = self.tx.account(&first.account, self.now)?;
+        if state.warned_at.is_some_and(|at| self.now.since(at) < SHORTAGE_REPEAT) {
+            return Ok(());
+        }
+        state.warned_at = Some(self.now);
+        self.tx.update_account(&state)?;
+        places.iter().try_for_each(|place| self.tell(Some(&place.clone().into()), warning))
+    }
+
+    pub(super) fn show(&mut self, message: MessageId, purpose: Purpose, under: &Origin) -> Result<()> {
+        self.tx.add_copy(
+            message,
+            under,
+            (purpose, Track::Text),
+            (CopyState::Queued, Some(self.now)),
+            self.now,
+        )?;
         self.changed.push(Topic::Outbox(under.place.account.clone()));
         Ok(())
     }
@@ -166,7 +181,7 @@ impl Turn<'_> {
             .filter(|copy| copy.delivered && copy.reply_to.is_none())
         {
             let post = self.tx.post(copy.id, &Slot::Text(0))?.and_then(|post| post.shown).map(|(id, _)| id);
-            self.show(question, &Origin { place: copy.place, thread: copy.thread, post })?;
+            self.show(question, Purpose::Question, &Origin { place: copy.place, thread: copy.thread, post })?;
         }
         Ok(())
     }

@@ -2,25 +2,23 @@
 
 use std::time::Duration;
 
+use super::chats::RETIRED;
+use super::failures::SHORT_WAIT;
 use super::{Result, Topic, Turn};
-use crate::api::{self, ErrorCode};
+use crate::api::ErrorCode;
+use crate::core::backlog;
 use crate::core::card::Subject;
-use crate::core::delivery::{self, Copy, CopyState, Delivery, Track};
-use crate::core::failure::{Class, Failure};
-use crate::core::ids::{AccountId, ChatId, MessageId, PostId};
-use crate::core::inbound::{About, Echo, Reply};
+use crate::core::delivery::{self, Copy, CopyState, Delivery, Postponement, Purpose, Track};
+use crate::core::ids::{AccountId, MessageId, PostId};
+use crate::core::inbound::Echo;
 use crate::core::message::{Kind, Message, Place};
-use crate::core::question::{Outcome, State};
-use crate::core::time::{Time, hours};
-use crate::text::excerpt;
+use crate::core::queue::{self, Queued};
+use crate::core::time::{Time, minutes};
 
-/// Bare text is not routed for this long after the last sign of a rival.
-const RIVAL_MEMORY: Duration = hours(1);
-/// A longer wait on one channel brings the next forward.
-const SHORT_WAIT: Duration = Duration::from_secs(5);
-pub const RIVAL: &str = "Another program is listening to the same bot or topic, so replies can go \
-    astray and plain text is not passed on. Stop that program; or, if it is farhail on \
-    another machine, share its hub with `farhail connect`.";
+/// A channel that has postponed a copy is asked again this soon, in case its budget has grown.
+const ASK_AGAIN: Duration = minutes(1);
+/// A host's prompt is held at the desk for minutes on purpose, which does not make it late.
+const HELD_AT_DESK: Duration = minutes(5);
 
 #[derive(Debug)]
 pub enum Next {
@@ -36,37 +34,120 @@ pub struct Job {
     pub subject: Subject,
     pub editable: bool,
     pub note: Option<String>,
+    /// The message stands for several notices, all of which are in `history`.
+    pub is_digest: bool,
 }
 
 impl Turn<'_> {
-    pub fn next_job(&mut self, account: &AccountId, track: Track) -> Result<Next> {
+    /// `postponed` is the channel's word on what it will not send yet.
+    pub fn next_job(
+        &mut self,
+        account: &AccountId,
+        track: Track,
+        postponed: impl Fn(Purpose) -> Option<Postponement>,
+    ) -> Result<Next> {
         let paused_until = self.tx.account(account, self.now)?.paused_until;
         if paused_until > Some(self.now) {
             return Ok(Next::Wait(paused_until));
         }
         let mut queue = self.tx.queue(account)?;
-        while let Some(next) = delivery::next(&queue, track, self.now) {
+        for item in queue.iter_mut().filter(|item| item.track == track) {
+            if item.due_at <= self.now
+                && let Some(postponement) = postponed(item.purpose).filter(|it| it.until > self.now)
+            {
+                item.due_at = self.postpone(item, postponement)?;
+            }
+        }
+        while let Some(next) = queue::next(&queue, track, self.now) {
             if next.due_at > self.now {
                 return Ok(Next::Wait(Some(next.due_at)));
             }
-            let mut copy = self.tx.copy(next.id)?;
-            let subject = self.subject(copy.message)?;
-            let watched = self.tx.watched(copy.message)?;
-            let note = watched.as_ref().and_then(|watched| watched.note.clone());
-            if (subject.is_closed() || note.is_some()) && !self.was_seen(&copy, &subject)? {
-                copy.state = CopyState::Cancelled;
-                self.tx.update_copy(&copy)?;
-                queue.retain(|queued| queued.id != copy.id);
+            if self.fold(account, next)? {
+                queue = self.tx.queue(account)?;
+            } else if let Some(job) = self.job(self.tx.copy(next.id)?)? {
+                return Ok(Next::Send(Box::new(job)));
+            } else {
+                let id = next.id;
+                queue.retain(|queued| queued.id != id);
                 // The other track may have been waiting behind it.
                 self.changed.push(Topic::Outbox(account.clone()));
-                continue;
             }
-            let message = self.tx.message(copy.message)?;
-            let editable =
-                message.kind != Kind::Notice || watched.is_some() || self.tx.has_key(message.id)?;
-            return Ok(Next::Send(Box::new(Job { copy, message, subject, editable, note })));
         }
         Ok(Next::Wait(None))
+    }
+
+    /// Returns when the copy is due.
+    fn postpone(&mut self, item: &Queued, Postponement { until, reason }: Postponement) -> Result<Time> {
+        let (mut copy, due_at) = (self.tx.copy(item.id)?, until.min(self.now + ASK_AGAIN));
+        let is_stuck = until.since(self.now) > SHORT_WAIT;
+        copy.due_at = Some(due_at);
+        copy.problem = (is_stuck || item.purpose == Purpose::Progress).then_some(reason);
+        self.tx.update_copy(&copy)?;
+        self.changed.push(Topic::Message(copy.message));
+        if is_stuck && !matches!(item.purpose, Purpose::Revision | Purpose::Progress) {
+            self.try_next_channel(copy.message)?;
+        }
+        Ok(due_at)
+    }
+
+    /// Makes the newest of the notices that have piled up behind `head` carry the others as a digest.
+    /// It has never been sent, so no service can take the digest for a repeat. Returns whether the
+    /// queue has changed.
+    fn fold(&mut self, account: &AccountId, head: &Queued) -> Result<bool> {
+        if head.track != Track::Text || !matches!(head.purpose, Purpose::Notice | Purpose::Urgent) {
+            return Ok(false);
+        }
+        let oldest =
+            self.tx.carried_copies(head.id)?.into_iter().next().map_or_else(|| self.tx.copy(head.id), Ok)?;
+        if self.now.since(self.tx.message(oldest.message)?.created_at) < backlog::STUCK {
+            return Ok(false);
+        }
+        let waiting = self.tx.foldable(account, head)?;
+        let Some((carrier, carried)) = backlog::to_fold(&waiting, self.now).split_last() else {
+            return Ok(false);
+        };
+        let mut has_changed = self.tx.set_carrier(carrier.id, None)?;
+        for notice in carried {
+            has_changed |= self.tx.set_carrier(notice.id, Some(carrier.id))?;
+        }
+        Ok(has_changed)
+    }
+
+    /// `None` if the copy is no longer worth sending, and has been cancelled.
+    fn job(&mut self, mut copy: Copy) -> Result<Option<Job>> {
+        let subject = self.subject(copy.message)?;
+        let watched = self.tx.watched(copy.message)?;
+        let note = if copy.is_retired {
+            Some(RETIRED.to_owned())
+        } else {
+            watched.as_ref().and_then(|watched| watched.note.clone())
+        };
+        if (subject.is_closed() || note.is_some()) && !self.was_seen(&copy, &subject)? {
+            self.tx.update_copy(&Copy { state: CopyState::Cancelled, is_owed: false, ..copy })?;
+            return Ok(None);
+        }
+        let mut message = self.tx.message(copy.message)?;
+        let editable = message.kind != Kind::Notice || watched.is_some() || self.tx.has_key(message.id)?;
+        let carried = self.tx.carried_copies(copy.id)?;
+        let (age, is_digest) = (self.now.since(message.created_at), !carried.is_empty());
+        let late = backlog::LATE + watched.map_or(Duration::ZERO, |_| HELD_AT_DESK);
+        // The age is fixed once a part is out, so that a retry or an edit says the same.
+        let is_new = message.author.is_some() && copy.reply_to.is_none() && !copy.delivered;
+        if is_new
+            && (age >= late || is_digest)
+            && (copy.purpose == Purpose::Progress || !self.tx.has_shown_posts(copy.id)?)
+        {
+            copy.delay = Some(age);
+            self.tx.update_copy(&copy)?;
+        }
+        if is_digest {
+            let notices = carried.iter().chain([&copy]).map(|copy| Ok(self.tx.message(copy.message)?));
+            let sent_at = message.created_at + copy.delay.unwrap_or_default();
+            message.content = backlog::digest(&notices.collect::<Result<Vec<_>>>()?, sent_at);
+            // Each of its entries has an age of its own.
+            copy.delay = None;
+        }
+        Ok(Some(Job { copy, message, subject, editable, note, is_digest }))
     }
 
     /// An answer from its chat shows that a card arrived, though the service's confirmation did not.
@@ -78,7 +159,10 @@ impl Turn<'_> {
 
     pub fn echoed(&mut self, place: &Place, echo: &Echo) -> Result<()> {
         let Some((copy, was_known)) = self.tx.owner_of_post(&echo.token)? else {
-            return self.rival_seen(place);
+            return match echo.is_closed {
+                true => self.strange_card_closed(place, &echo.token),
+                false => self.strange_card_seen(place, &echo.token),
+            };
         };
         self.tx.position_post(echo)?;
         let copy = self.tx.copy(copy)?;
@@ -102,112 +186,57 @@ impl Turn<'_> {
 
     /// `sent` is the copy as it was when its job began.
     pub fn job_done(&mut self, sent: &Copy) -> Result<()> {
-        let mut copy = self.tx.copy(sent.id)?;
+        for carried in self.tx.carried_copies(sent.id)? {
+            self.arrived(carried, true)?;
+        }
+        let copy = self.tx.copy(sent.id)?;
         let is_current = copy.revision == sent.revision;
+        // Its chat was removed while it was on its way, so it must lose the buttons that it has now.
+        if copy.is_retired && !sent.is_retired && copy.purpose == Purpose::Question {
+            return self.requeue(Copy { delivered: true, ..copy });
+        }
+        self.arrived(copy, is_current)?;
+        self.retry_owed(&sent.place, false)?;
+        self.unpause(&sent.place.account)
+    }
+
+    fn arrived(&mut self, mut copy: Copy, is_current: bool) -> Result<()> {
+        let (is_first, reaches_person) = (!copy.delivered, copy.place.account.is_phone() && !copy.is_retired);
         if is_current {
             copy.state = CopyState::Sent;
+        } else {
+            // Its next version lines up behind whatever has been waiting.
+            copy.queued_at = self.now;
         }
         // A notice that was replaced meanwhile is not yet delivered; a card that closed is.
-        copy.delivered |= is_current || !self.tx.has_key(copy.message)?;
-        (copy.failures, copy.problem) = (0, None);
+        let has_key = self.tx.has_key(copy.message)?;
+        copy.delivered |= is_current || !has_key;
+        if has_key && copy.purpose == Purpose::Notice {
+            copy.purpose = Purpose::Progress;
+        }
+        (copy.failures, copy.refusals, copy.problem) = (0, 0, None);
+        copy.is_owed &= copy.is_retired;
         self.tx.update_copy(&copy)?;
-        for mut spare in self.tx.copies(copy.message)? {
-            if spare.state == CopyState::Held && spare.due_at.is_none() && copy.place.account.is_phone() {
-                spare.state = CopyState::Cancelled;
-                self.tx.update_copy(&spare)?;
-            }
-        }
         self.changed.push(Topic::Message(copy.message));
-        self.unpause(&copy.place.account)
-    }
-
-    /// Lets an account send at once: it has worked, or its settings have changed.
-    pub fn unpause(&mut self, account: &AccountId) -> Result<()> {
-        let mut state = self.tx.account(account, self.now)?;
-        if state.failures > 0 {
-            (state.paused_until, state.failures, state.problem) = (None, 0, None);
-            self.tx.update_account(&state)?;
-            self.tx.explain_queue(account, None)?;
-        }
-        self.changed.push(Topic::Outbox(account.clone()));
-        Ok(())
-    }
-
-    /// `jitter` is between 0 and 1.
-    pub fn job_failed(&mut self, sent: &Copy, failure: Failure, jitter: f64) -> Result<()> {
-        let mut copy = self.tx.copy(sent.id)?;
-        let account = &sent.place.account;
-        self.changed.push(Topic::Outbox(account.clone()));
-        if copy.state != CopyState::Queued {
+        if !is_first || !reaches_person {
             return Ok(());
         }
-        if let Class::Moved(chat) = &failure.class {
-            return self.move_chat(&sent.place, chat);
-        }
-        if let (Class::ThreadGone, Some(thread)) = (&failure.class, &copy.thread) {
-            return self.lose_thread(&copy.place, thread, &failure.reason);
-        }
-        if !failure.is_transient() {
-            (copy.state, copy.problem) = (CopyState::Failed, Some(failure.reason));
-            self.tx.update_copy(&copy)?;
-            return if account.is_phone() { self.cope(copy.message) } else { Ok(()) };
-        }
-        let mut state = self.tx.account(account, self.now)?;
-        state.failures += 1;
-        let wait = match failure.class {
-            Class::RetryAfter(wait) => wait,
-            _ => {
-                copy.failures += 1;
-                copy.due_at = Some(self.now + delivery::stand_aside(copy.failures));
-                self.tx.update_copy(&copy)?;
-                delivery::backoff(state.failures, jitter)
+        for mut other in self.tx.copies_with_retired(copy.message)? {
+            let is_spare = other.state == CopyState::Held && other.due_at.is_none();
+            let is_made_good = other.is_owed && (other.is_retired || !other.delivered);
+            if is_spare || is_made_good {
+                other.state = if is_spare { CopyState::Cancelled } else { other.state };
+                other.is_owed = false;
+                self.tx.update_copy(&other)?;
             }
-        };
-        state.paused_until = state.paused_until.max(Some(self.now + wait));
-        // One hiccup is no reason to wake someone on the next channel.
-        let is_hiccup = state.failures == 1 && wait < SHORT_WAIT;
-        state.problem = Some(failure.reason);
-        self.tx.update_account(&state)?;
-        if is_hiccup { Ok(()) } else { self.explain_queue(account) }
-    }
-
-    /// Marks what is queued on a failing account as stuck, so that other channels step in.
-    pub(super) fn explain_queue(&mut self, account: &AccountId) -> Result<()> {
-        if let Some(problem) = self.tx.account(account, self.now)?.problem {
-            for message in self.tx.explain_queue(account, Some(&problem))? {
-                self.cope(message)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// After a copy has failed: tries the next channel, or gives the message up.
-    fn cope(&mut self, id: MessageId) -> Result<()> {
-        self.changed.push(Topic::Message(id));
-        let copies = self.tx.phone_copies(id)?;
-        if let Some(next) = delivery::next_in_line(&copies) {
-            self.requeue(next.clone())?;
-            return self.explain_queue(&next.place.account);
-        }
-        let Delivery::Refused { reason } = Delivery::of(&copies) else { return Ok(()) };
-        if let Some(question) = self.tx.question(id)?.filter(|question| question.is_open()) {
-            self.transition(question, State::Closed(Outcome::Undeliverable(reason.clone())))?;
-        }
-        let message = self.tx.message(id)?;
-        // By now the agent may have been told that it is queued.
-        if let Some(agent) =
-            message.author.filter(|_| self.now.since(message.created_at) >= api::DELIVERY_WAIT)
-        {
-            let text = format!("“{}” was not delivered. {reason}", excerpt(&message.content.body.source, 80));
-            self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce)?;
         }
         Ok(())
     }
 
     /// How a notice is faring, and whether that is final enough to report. Fails if it was refused.
-    pub fn delivery(&self, message: MessageId) -> Result<(Delivery, Option<PostId>, bool)> {
+    pub fn delivery(&self, message: MessageId, deadline: Time) -> Result<(Delivery, Option<PostId>, bool)> {
         let mut copies = self.tx.phone_copies(message)?;
-        let settled = delivery::is_settled(&copies);
+        let settled = delivery::is_settled(&copies, deadline);
         for copy in copies.iter_mut().filter(|copy| copy.state == CopyState::Queued && copy.problem.is_none())
         {
             copy.problem = self.tx.account(&copy.place.account, self.now)?.problem;
@@ -222,6 +251,9 @@ impl Turn<'_> {
     pub(super) fn revise(&mut self, message: MessageId, closed: bool) -> Result<()> {
         for mut copy in self.tx.copies(message)? {
             match copy.state {
+                CopyState::Queued | CopyState::Sent | CopyState::Failed if copy.delivered => {
+                    self.requeue(Copy { refusals: 0, due_at: Some(self.now), ..copy })?;
+                }
                 CopyState::Queued | CopyState::Sent => self.requeue(copy)?,
                 CopyState::Held if closed => {
                     copy.state = CopyState::Cancelled;
@@ -235,25 +267,12 @@ impl Turn<'_> {
 
     pub(super) fn requeue(&mut self, mut copy: Copy) -> Result<()> {
         if copy.state != CopyState::Queued {
-            (copy.state, copy.due_at, copy.problem) = (CopyState::Queued, Some(self.now), None);
+            (copy.state, copy.problem) = (CopyState::Queued, None);
+            (copy.queued_at, copy.due_at) = (self.now, Some(self.now));
         }
         copy.revision += 1;
         self.tx.update_copy(&copy)?;
         self.changed.push(Topic::Outbox(copy.place.account));
-        Ok(())
-    }
-
-    /// Sends what is still live again in the chat's new place, where the old ids mean nothing.
-    pub fn move_chat(&mut self, old: &Place, new: &ChatId) -> Result<()> {
-        self.tx.add_move(old, new)?;
-        for mut copy in self.tx.live_copies(old)? {
-            self.tx.forget_posts(copy.id)?;
-            (copy.place.chat, copy.thread) = (new.clone(), None);
-            match copy.state {
-                CopyState::Held => self.tx.update_copy(&copy).map(drop)?,
-                _ => self.requeue(copy)?,
-            }
-        }
         Ok(())
     }
 
@@ -265,20 +284,5 @@ impl Turn<'_> {
             self.requeue(copy)?;
         }
         Ok(())
-    }
-
-    pub fn rival_seen(&mut self, place: &Place) -> Result<()> {
-        if !self.has_rival(&place.account)? {
-            self.tell(Some(&place.clone().into()), RIVAL)?;
-        }
-        let mut state = self.tx.account(&place.account, self.now)?;
-        state.rival_seen_at = Some(self.now);
-        self.tx.update_account(&state)?;
-        Ok(())
-    }
-
-    pub(super) fn has_rival(&self, account: &AccountId) -> Result<bool> {
-        let seen_at = self.tx.account(account, self.now)?.rival_seen_at;
-        Ok(seen_at.is_some_and(|at| self.now < at + RIVAL_MEMORY))
     }
 }

@@ -1,12 +1,11 @@
 //! Views for the person and for warnings: what is open, what happened, what is wrong.
 
-use super::outbox::RIVAL;
 use super::{Result, Turn};
 use crate::api::{DeliveryRecord, Event, EventKind, OpenQuestion};
 use crate::core::card::{SETTLED_AT_DESK, describe};
 use crate::core::delivery::{CopyState, Delivery};
 use crate::core::desk::Watched;
-use crate::core::ids::{AccountId, MessageId};
+use crate::core::ids::{AgentId, MessageId};
 use crate::core::message::{Attachment, Content, Destination, Kind};
 use crate::core::question::{Outcome, Question, State};
 use crate::text::Unit;
@@ -63,7 +62,13 @@ impl Turn<'_> {
     fn sent_event(&self, id: MessageId, destinations: &[Destination]) -> Result<Event> {
         let (message, question, copies) =
             (self.tx.message(id)?, self.tx.question(id)?, self.tx.phone_copies(id)?);
+        let all_copies = self.tx.copies_with_retired(id)?;
+        let is_owed = all_copies.iter().any(|copy| copy.is_owed);
+        let is_under_way = copies.iter().any(|copy| copy.state == CopyState::Queued);
         let outcome = match (question.as_ref().map(|question| &question.state), Delivery::of(&copies)) {
+            (None, Delivery::Refused { .. } | Delivery::Queued { .. }) if is_owed && !is_under_way => {
+                "Paused until a chat takes it.".into()
+            }
             (Some(State::Closed(Outcome::Undeliverable(_))) | None, Delivery::Refused { .. }) => {
                 "Refused.".into()
             }
@@ -90,12 +95,12 @@ impl Turn<'_> {
             Some(Watched { is_held: true, .. }) if question.is_none() => SETTLED_AT_DESK.into(),
             _ => outcome,
         };
-        let deliveries = self.tx.copies(id)?.into_iter().map(|copy| DeliveryRecord {
+        let deliveries = all_copies.into_iter().map(|copy| DeliveryRecord {
             channel: copy.place.account.service().to_owned(),
             recipient: copy.place.number_among(destinations),
             again: message.kind == Kind::Question && copy.reply_to.is_some(),
             state: if copy.delivered { CopyState::Sent } else { copy.state },
-            problem: copy.problem,
+            problem: if copy.is_retired { Some("That chat has been removed.".into()) } else { copy.problem },
         });
         Ok(Event {
             at: message.created_at,
@@ -109,8 +114,15 @@ impl Turn<'_> {
         })
     }
 
-    pub fn rival_warning(&self, account: &AccountId) -> Result<Option<String>> {
-        Ok(self.has_rival(account)?.then(|| format!("{}: {RIVAL}", account.service())))
+    /// Of one agent's notices, or of all.
+    pub fn pause_warning(&self, agent: Option<&AgentId>) -> Result<Option<String>> {
+        let count = self.tx.count_paused(agent)?;
+        Ok((count > 0).then(|| {
+            format!(
+                "Earlier notices are paused ({count}), since their chat was removed or refuses them. They are \
+                 sent once a chat takes them. `farhail history` has the cause."
+            )
+        }))
     }
 
     /// Why some channels lack a message that another has delivered.

@@ -6,8 +6,8 @@ use super::{Result, Topic, Turn};
 use crate::api::{ErrorCode, Respond, Responded, Tell};
 use crate::core::card::describe;
 use crate::core::chooser::{Chooser, Target};
-use crate::core::ids::RequestId;
-use crate::core::ids::{AccountId, Code, EventId};
+use crate::core::delivery::Purpose;
+use crate::core::ids::{AccountId, Code, EventId, RequestId};
 use crate::core::inbound::{About, Fate, Letter, Medium, Reply};
 use crate::core::limits::{self, Invalid};
 use crate::core::message::{Agent, Content, Kind, Place};
@@ -17,6 +17,8 @@ use crate::text::{Text, Unit, excerpt};
 /// An answer stays out of the inbox this long, so that a call which is waiting for it has it
 /// alone. If no call collects it, it appears there.
 const HANDOVER: Duration = Duration::from_secs(2);
+const HEDGED: &str = "Agreement with more words decides nothing, and the agent has not seen them. Allow it as \
+    it is, or refuse and say what to change.";
 
 impl Turn<'_> {
     /// An answer typed at this machine.
@@ -36,7 +38,10 @@ impl Turn<'_> {
             }
             let mut reply = Reply::typed_by(respond.by, respond.text, self.now);
             let fate = match respond.picks[..] {
-                [] => self.answer_with(question, reply.clone())?,
+                [] => {
+                    let answer = question.form.read(reply.clone());
+                    self.settle(question, answer.ok_or_else(|| ErrorCode::Invalid.because(HEDGED))?)?
+                }
                 [_, ref more @ ..] => {
                     let answer = question
                         .form
@@ -48,7 +53,7 @@ impl Turn<'_> {
                     self.settle(question, answer)?
                 }
             };
-            self.tx.add_heard(None, &reply, &fate)?;
+            self.tx.add_heard(None, &reply, &fate, None)?;
             self.tx.add_request(&respond.id, message)?;
         }
         Ok(Responded { outcome: self.question(message)?.outcome().map(describe).unwrap_or_default() })
@@ -65,7 +70,7 @@ impl Turn<'_> {
         if !self.tx.was_heard(&here, &event)? {
             let reply = Reply::typed_by(tell.by, tell.text, self.now);
             let fate = self.deliver(Agent { id: tell.agent, name }, reply.clone(), About::Nothing)?;
-            self.tx.add_heard(Some(&event), &reply, &fate)?;
+            self.tx.add_heard(Some(&event), &reply, &fate, None)?;
         }
         Ok(())
     }
@@ -82,10 +87,13 @@ impl Turn<'_> {
             {
                 self.show_again(&question, &reply)
             }
-            None => {
-                let answer = question.form.read(reply);
-                self.settle(question, answer)
-            }
+            None => match question.form.read(reply.clone()) {
+                Some(answer) => self.settle(question, answer),
+                None => {
+                    self.tell(reply.origin.as_ref(), HEDGED)?;
+                    self.show_again(&question, &reply)
+                }
+            },
             Some(outcome) => {
                 let ending = format!("#{} is already closed. {}", question.code, describe(outcome));
                 if is_empty {
@@ -111,12 +119,17 @@ impl Turn<'_> {
 
     fn show_again(&mut self, question: &Question, reply: &Reply) -> Result<Fate> {
         if let Some(origin) = &reply.origin {
-            self.show(question.message, origin)?;
+            self.show(question.message, Purpose::Question, origin)?;
         }
         Ok(Fate::Dropped(format!("It does not decide #{}, which was shown again.", question.code)))
     }
 
     pub(super) fn settle(&mut self, question: Question, answer: Answer) -> Result<Fate> {
+        if question.bound_to.as_ref().is_some_and(|front| self.departed.contains(front)) {
+            return Err(
+                ErrorCode::Storage.because("The process that asked has ended, which is not stored yet.")
+            );
+        }
         let text = Unit::Bytes.clip(&self.tx.message(question.message)?.content.body.source, 2000);
         let letter = Letter {
             reply: answer.reply.clone(),
@@ -149,10 +162,15 @@ impl Turn<'_> {
 
     pub(super) fn ask_which(&mut self, held: Reply, options: Vec<Target>) -> Result<Fate> {
         let what = held.files.first().filter(|_| held.text.is_empty()).map_or(&held.text, |file| &file.name);
-        let content = Content::new(Text::plain(format!("Which is this for?\n“{}”", excerpt(what, 200))));
+        let why = if options.contains(&Target::NextAgent) {
+            "\nNo agent was running when you wrote it."
+        } else {
+            ""
+        };
+        let content = Content::new(Text::plain(format!("Which is this for?\n“{}”{why}", excerpt(what, 200))));
         let message = self.tx.add_message(Kind::Chooser, None, &content, false, self.now)?;
         if let Some(origin) = &held.origin {
-            self.show(message, origin)?;
+            self.show(message, Purpose::Question, origin)?;
         }
         self.tx.save_chooser(&Chooser {
             message,
@@ -174,6 +192,7 @@ impl Turn<'_> {
         let fate = match chooser.options.get(index).cloned() {
             Some(Target::Question { message, .. }) => self.offer(self.question(message)?, held)?,
             Some(Target::Inbox(agent)) => self.deliver(agent, held, About::Nothing)?,
+            Some(Target::NextAgent) => self.keep(held)?,
             Some(Target::Nobody) => Fate::Dropped("It was for nobody.".into()),
             None => return Ok(None),
         };

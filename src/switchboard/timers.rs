@@ -1,5 +1,7 @@
 //! Everything that happens because time has passed.
 
+use std::time::Duration;
+
 use super::{Result, Turn};
 use crate::core::question::{Outcome, State};
 use crate::core::time::Time;
@@ -32,6 +34,7 @@ impl Turn<'_> {
         for entry in self.tx.take_due_reminders(self.now)? {
             self.remind(entry)?;
         }
-        Ok(self.tx.next_deadline()?)
+        let retry_at = (!self.departed.is_empty()).then(|| self.now + Duration::from_secs(1));
+        Ok(self.tx.next_deadline()?.into_iter().chain(retry_at).min())
     }
 }

@@ -64,7 +64,7 @@ fn text_under_the_first_file_of_a_question() {
     let colour = stage.ask("a", "Colour?", Form::default(), hours(1));
     let position = stage.next_position();
     stage.turn(|turn| {
-        let Next::Send(job) = turn.next_job(&place().account, Track::Text)? else {
+        let Next::Send(job) = turn.next_job(&place().account, Track::Text, |_| None)? else {
             panic!("nothing to send")
         };
         let token = turn.store().begin_post(&job.copy, &Slot::File(Digest::of(&1)))?.token;

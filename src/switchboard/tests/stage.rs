@@ -6,10 +6,11 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::api::{Ask, Front, Notify, Patience, Progress};
+use crate::core::arrival::Arrival;
 use crate::core::button::{Action, Press};
 use crate::core::delivery::Track;
 use crate::core::ids::*;
-use crate::core::inbound::{Act, Context, Letter, Reply, Shelf};
+use crate::core::inbound::{Act, Context, Letter, Part, Reply, Shelf, Standing};
 use crate::core::layout::Slot;
 use crate::core::message::{Content, Destination, Origin, Place};
 use crate::core::question::{Form, Question};
@@ -119,6 +120,7 @@ impl Stage {
                     channel: None,
                     patience,
                 },
+                |_| false,
             )
         })
     }
@@ -162,7 +164,7 @@ impl Stage {
 
     /// Sends the next job. If the reply is lost, the person sees a post that the store has no id for.
     pub fn send_one(&mut self, reply_is_lost: bool) -> bool {
-        let Next::Send(job) = self.turn(|turn| turn.next_job(&place().account, Track::Text)) else {
+        let Next::Send(job) = self.turn(|turn| turn.next_job(&place().account, Track::Text, |_| None)) else {
             return false;
         };
         let record = self.turn(|turn| Ok(turn.store().begin_post(&job.copy, &Slot::Text(0))?));
@@ -195,14 +197,17 @@ impl Stage {
     /// An event that has happened in the chat, and that farhail has yet to hear.
     fn event(&mut self, text: &str, act: impl FnOnce(Position) -> Act) -> Heard {
         let position = self.next_position();
-        Heard {
+        let arrival = Arrival {
             event: EventId(position.to_string()),
             origin: Origin { place: place(), thread: None, post: Some(PostId(position.to_string())) },
-            reply: Reply::local(text.into(), self.now),
+            standing: Standing::Owner,
             act: act(position),
-            allowed: true,
-            can_toast: false,
-        }
+            reply: Reply::local(text.into(), self.now),
+            files: Vec::new(),
+            part: Part::Whole,
+            omitted: Vec::new(),
+        };
+        Heard::whole(arrival, true, false)
     }
 
     pub fn write(&mut self, text: &str, context: Context) -> Heard {

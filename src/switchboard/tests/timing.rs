@@ -41,10 +41,15 @@ fn text_that_is_heard_late_is_judged_by_when_it_was_written() {
 }
 
 #[test]
-fn text_for_no_one_is_kept_an_hour() {
+fn text_for_no_one_is_kept_an_hour_if_the_person_says_so() {
     for (wait, kept) in [(hours(1) - SECOND, 1), (hours(1), 0)] {
         let mut stage = Stage::new();
         stage.say("check the logs");
+        let chooser = stage.flush();
+        assert_eq!(stage.inbox("a"), []);
+        stage.leave("a");
+        let keep = stage.tap(&chooser, 0);
+        stage.hear(keep);
         stage.pass(wait);
         assert_eq!(stage.inbox("a").len(), kept);
         assert_eq!(stage.flush().text().contains("reached no one"), kept == 0);

@@ -1,0 +1,147 @@
+//! What follows when a service does not take a copy: waiting, the next channel, or telling the agent.
+
+use std::time::Duration;
+
+use super::{Result, Topic, Turn};
+use crate::api;
+use crate::core::delivery::{self, Copy, CopyState, Delivery, Track};
+use crate::core::failure::{Class, Failure};
+use crate::core::ids::{AccountId, MessageId};
+use crate::core::inbound::{About, Reply};
+use crate::core::message::{Kind, Message, Place};
+use crate::core::question::{Outcome, State};
+use crate::text::excerpt;
+
+/// A longer wait on one channel brings the next forward.
+pub const SHORT_WAIT: Duration = Duration::from_secs(5);
+
+impl Turn<'_> {
+    /// `jitter` is between 0 and 1.
+    pub fn job_failed(&mut self, sent: &Copy, failure: Failure, jitter: f64) -> Result<()> {
+        let mut copy = self.tx.copy(sent.id)?;
+        let account = &sent.place.account;
+        self.changed.push(Topic::Outbox(account.clone()));
+        if copy.state != CopyState::Queued {
+            return Ok(());
+        }
+        if let Class::Moved(chat) = &failure.class {
+            return self.move_chat(&sent.place, chat);
+        }
+        if let (Class::ThreadGone, Some(thread), false) = (&failure.class, &copy.thread, copy.is_retired) {
+            return self.lose_thread(&copy.place, thread, &failure.reason);
+        }
+        if !failure.is_transient() {
+            return self.refused(copy, &failure.reason);
+        }
+        let mut state = self.tx.account(account, self.now)?;
+        state.failures += 1;
+        let wait = match failure.class {
+            Class::RetryAfter(wait) => wait,
+            _ => {
+                copy.failures += 1;
+                copy.due_at = Some(self.now + delivery::stand_aside(copy.failures));
+                self.tx.update_copy(&copy)?;
+                delivery::backoff(state.failures, jitter)
+            }
+        };
+        state.paused_until = state.paused_until.max(Some(self.now + wait));
+        // One hiccup is no reason to wake someone on the next channel.
+        let is_hiccup = state.failures == 1 && wait < SHORT_WAIT;
+        state.problem = Some(failure.reason);
+        self.tx.update_account(&state)?;
+        if is_hiccup { Ok(()) } else { self.explain_queue(account) }
+    }
+
+    /// A refused digest takes with it the notices that it holds.
+    fn refused(&mut self, copy: Copy, reason: &str) -> Result<()> {
+        let carried = self.tx.carried_copies(copy.id)?;
+        let (id, is_first_refusal, others) = (copy.message, copy.refusals == 0, carried.len());
+        let is_news = copy.place.account.is_phone() && !copy.is_retired;
+        for mut copy in carried.into_iter().chain([copy]) {
+            let is_counted_on = is_news && self.is_counted_on(&self.tx.message(copy.message)?);
+            copy.refuse(reason.to_owned(), is_counted_on, self.now);
+            self.tx.update_copy(&copy)?;
+            if is_news {
+                self.try_next_channel(copy.message)?;
+            }
+        }
+        match Delivery::of(&self.tx.phone_copies(id)?) {
+            Delivery::Refused { reason } if is_news => self.give_up(id, &reason, is_first_refusal, others),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether its agent may have been told by now that it is queued.
+    fn is_counted_on(&self, message: &Message) -> bool {
+        let is_old = self.now.since(message.created_at) >= api::DELIVERY_WAIT;
+        message.author.is_some()
+            && (is_old || message.kind == Kind::Question && self.outlived_settings(message))
+    }
+
+    fn outlived_settings(&self, message: &Message) -> bool {
+        message.created_at < self.configured_at
+    }
+
+    /// Every channel has refused the message.
+    fn give_up(&mut self, id: MessageId, reason: &str, is_first_refusal: bool, others: usize) -> Result<()> {
+        let message = self.tx.message(id)?;
+        let question = self.tx.question(id)?;
+        // A slip in the settings is soon mended, and must not end a question that was out before it.
+        let is_paused = question.is_none() || self.outlived_settings(&message);
+        if let Some(question) = question.filter(|question| question.is_open() && !is_paused) {
+            self.transition(question, State::Closed(Outcome::Undeliverable(reason.to_owned())))?;
+        }
+        if is_first_refusal
+            && self.is_counted_on(&message)
+            && let Some(agent) = message.author
+        {
+            let what = excerpt(&message.content.body.source, 80);
+            let with = if others > 0 { format!(", with {others} earlier notices,") } else { String::new() };
+            let prospect = if is_paused { " It is sent once that is mended." } else { "" };
+            let text = format!("“{what}”{with} was not delivered. {reason}{prospect}");
+            self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce)?;
+        }
+        Ok(())
+    }
+
+    /// Marks what is queued on a failing account as stuck, so that other channels step in.
+    pub(super) fn explain_queue(&mut self, account: &AccountId) -> Result<()> {
+        if let Some(problem) = self.tx.account(account, self.now)?.problem {
+            for message in self.tx.explain_queue(account, Some(&problem))? {
+                self.try_next_channel(message)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn try_next_channel(&mut self, id: MessageId) -> Result<()> {
+        self.changed.push(Topic::Message(id));
+        let copies = self.tx.phone_copies(id)?;
+        let Some(next) = delivery::next_in_line(&copies) else { return Ok(()) };
+        self.requeue(next.clone())?;
+        self.explain_queue(&next.place.account)
+    }
+
+    /// Lets an account send at once: it has worked, or its settings have changed.
+    pub fn unpause(&mut self, account: &AccountId) -> Result<()> {
+        let mut state = self.tx.account(account, self.now)?;
+        if state.failures > 0 {
+            (state.paused_until, state.failures, state.problem) = (None, 0, None);
+            self.tx.update_account(&state)?;
+            self.tx.explain_queue(account, None)?;
+        }
+        self.changed.push(Topic::Outbox(account.clone()));
+        Ok(())
+    }
+
+    /// Tries again what was refused in a chat that now seems to work. A file may have been refused for
+    /// its size, and is costly to send, so it is tried only `with_files`.
+    pub fn retry_owed(&mut self, place: &Place, with_files: bool) -> Result<()> {
+        for copy in self.tx.owed_copies(place)? {
+            if with_files || copy.delivered || copy.track == Track::Text {
+                self.requeue(Copy { is_owed: false, due_at: Some(self.now), ..copy })?;
+            }
+        }
+        Ok(())
+    }
+}

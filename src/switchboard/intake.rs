@@ -1,0 +1,160 @@
+//! Holds what the person has sent until all of its parts and files are there.
+
+use super::{Heard, Result, Topic, Turn};
+use crate::core::arrival::{Arrival, joined_text};
+use crate::core::ids::{AccountId, Code, IntakeId};
+use crate::core::inbound::{Act, Context, Fate, Medium, Part, Reply};
+use crate::core::message::Attachment;
+use crate::core::time::Time;
+use crate::store::Waiting;
+use crate::text::excerpt;
+
+pub enum Reception {
+    /// It is stored, and is heard once it is complete.
+    Held,
+    /// Nothing need be waited for.
+    Whole,
+}
+
+/// What came of fetching a message's files.
+#[derive(Clone, Default)]
+pub struct Fetched {
+    pub files: Vec<Attachment>,
+    /// Transcripts, and typed text that the service had made into a file.
+    pub texts: Vec<String>,
+    pub medium: Option<Medium>,
+    /// What the person is told: what was heard in a voice note, or why a file is missing.
+    pub remarks: Vec<String>,
+}
+
+impl Turn<'_> {
+    /// Stores an allowed person's event if it cannot be heard yet.
+    pub fn receive(&mut self, arrival: &Arrival) -> Result<Reception> {
+        if matches!(arrival.act, Act::Tap(_) | Act::React(_)) {
+            return Ok(Reception::Whole);
+        }
+        let waiting = self.tx.intake(&arrival.origin.place.account)?;
+        let beside: Vec<_> = waiting.iter().filter(|part| part.arrival.is_beside(arrival)).collect();
+        if arrival.act == Act::Edit
+            && arrival.files.is_empty()
+            && let Some(original) = beside.iter().find(|part| part.arrival.origin.post == arrival.origin.post)
+        {
+            let mut edited = original.arrival.clone();
+            edited.reply.text.clone_from(&arrival.reply.text);
+            return Ok(self.tx.replace_arrival(original.id, &edited).map(|_| Reception::Held)?);
+        }
+        let continued = beside.last().filter(|last| !last.is_started).and_then(|last| {
+            let first = beside.iter().find(|part| part.id == last.first)?;
+            arrival.continues(&first.arrival, &last.arrival).then_some(first.id)
+        });
+        let is_write = matches!(arrival.act, Act::Write { .. });
+        // "What is wrong here?" should come after the photo that it is about.
+        let is_behind = !beside.is_empty()
+            && matches!(arrival.act, Act::Write { context: Context::Bare, .. })
+            && Code::leading(&arrival.reply.text).is_none();
+        if continued.is_some()
+            || is_behind
+            || !arrival.files.is_empty()
+            || is_write && arrival.part != Part::Whole
+        {
+            self.hold(arrival, continued).map(|()| Reception::Held)
+        } else {
+            Ok(Reception::Whole)
+        }
+    }
+
+    /// `first` is the first part of the message that it continues.
+    pub fn hold(&mut self, arrival: &Arrival, first: Option<IntakeId>) -> Result<()> {
+        self.tx.add_to_intake(arrival, first, self.now + arrival.part.wait())?;
+        self.changed.push(Topic::Intake(arrival.origin.place.account.clone()));
+        Ok(())
+    }
+
+    /// The held messages that no further part is expected for, each as its parts, and when the next will
+    /// be. Those that are `in_hand` are left out.
+    pub fn start_gathered(
+        &mut self,
+        account: &AccountId,
+        in_hand: impl Fn(IntakeId) -> bool,
+    ) -> Result<(Vec<(IntakeId, Vec<Arrival>)>, Option<Time>)> {
+        let waiting = self.tx.intake(account)?;
+        let firsts = waiting.iter().filter(|part| part.id == part.first && !in_hand(part.id));
+        let (ready, later): (Vec<_>, Vec<_>) =
+            firsts.partition(|first| first.is_started || first.ready_at <= self.now);
+        let mut started = Vec::new();
+        for first in ready {
+            self.tx.start_intake(first.id)?;
+            started.push((first.id, parts_of(&waiting, first.id)));
+        }
+        Ok((started, later.iter().map(|first| first.ready_at).min()))
+    }
+
+    /// Whether the same person has sent something before this that is still held.
+    pub fn is_behind_another(&self, id: IntakeId, arrival: &Arrival) -> Result<bool> {
+        let waiting = self.tx.intake(&arrival.origin.place.account)?;
+        Ok(waiting.iter().any(|part| part.id < id && part.arrival.is_beside(arrival)))
+    }
+
+    /// Puts a held message together, with any edits that came meanwhile, and hears it.
+    pub fn hear_held(
+        &mut self,
+        account: &AccountId,
+        id: IntakeId,
+        fetched: Fetched,
+        allowed: bool,
+    ) -> Result<()> {
+        let parts = self.release_held(account, id)?;
+        let Some((first, rest)) = parts.split_first() else { return Ok(()) };
+        let texts = [joined_text(&parts)].into_iter().chain(fetched.texts).filter(|text| !text.is_empty());
+        let reply = Reply {
+            text: texts.collect::<Vec<_>>().join("\n"),
+            files: fetched.files,
+            medium: fetched.medium.unwrap_or(Medium::Text),
+            ..first.reply.clone()
+        };
+        let mut arrival = first.clone();
+        arrival.omitted.extend(rest.iter().flat_map(|part| part.omitted.clone()));
+        if reply.text.is_empty() && reply.files.is_empty() && !fetched.remarks.is_empty() {
+            arrival.act = Act::Unsupported(fetched.remarks.join(" "));
+        } else {
+            fetched.remarks.into_iter().try_for_each(|remark| self.tell(Some(&first.origin), remark))?;
+        }
+        self.hear(Heard { arrival, reply, allowed, can_toast: false })?;
+        for part in rest {
+            let reply = Reply { origin: Some(part.origin.clone()), ..part.reply.clone() };
+            let fate = Fate::PartOf(first.origin.post.clone());
+            self.tx.add_heard(Some(&part.event), &reply, &fate, part.trace().as_ref())?;
+        }
+        Ok(())
+    }
+
+    /// Takes a message out of the intake, and returns its parts.
+    pub fn release_held(&mut self, account: &AccountId, id: IntakeId) -> Result<Vec<Arrival>> {
+        let parts = parts_of(&self.tx.intake(account)?, id);
+        self.tx.remove_from_intake(id)?;
+        self.changed.push(Topic::Intake(account.clone()));
+        Ok(parts)
+    }
+
+    /// Tells the person that an event cannot be taken in, so that it holds up no other.
+    pub fn report_set_aside(&mut self, arrival: &Arrival, cause: &str) -> Result<()> {
+        let what = match &arrival.act {
+            Act::Tap(_) => "your tap".to_owned(),
+            _ => format!("“{}”", excerpt(&arrival.reply.text, 60)),
+        };
+        self.tell(
+            Some(&arrival.origin),
+            format!("farhail could not take in {what}, so it reached no one. {cause}"),
+        )
+    }
+
+    /// Keeps in the history an event that went to no one.
+    pub fn record_dropped(&mut self, arrival: &Arrival, why: &str) -> Result<()> {
+        let reply = Reply { origin: Some(arrival.origin.clone()), ..arrival.reply.clone() };
+        Ok(self.tx.add_heard(Some(&arrival.event), &reply, &Fate::Dropped(why.into()), None).map(drop)?)
+    }
+}
+
+fn parts_of(waiting: &[Waiting], first: IntakeId) -> Vec<Arrival> {
+    waiting.iter().filter(|part| part.first == first).map(|part| part.arrival.clone()).collect()
+}

@@ -1,0 +1,65 @@
+//! Another program on the same bot or topic. While there is one, bare text may be meant for it.
+
+use std::time::Duration;
+
+use super::{Result, Turn};
+use crate::core::ids::{AccountId, Nonce};
+use crate::core::message::Place;
+use crate::core::time::{hours, minutes};
+
+pub const RIVAL: &str = "Another program is listening to the same bot or topic, so replies can go \
+    astray and plain text is not passed on. Stop that program; or, if it is farhail on \
+    another machine, share its hub with `farhail connect`.";
+
+/// A program that competes for the account's events tries again within this time.
+const CONFLICT_MEMORY: Duration = Duration::from_secs(25);
+/// One that had seemed gone and came back tries more slowly.
+const SLOW_CONFLICT_MEMORY: Duration = minutes(5);
+/// The person may be answering a stranger's card for this long, unless it is seen to close. They are
+/// also told of a rival only once in this time.
+const CARD_MEMORY: Duration = hours(1);
+
+impl Turn<'_> {
+    /// The service says that another program is listening to the account of these chats.
+    pub fn conflict_seen(&mut self, account: &AccountId, places: &[Place]) -> Result<()> {
+        let is_back = self.was_rival_seen_lately(account)? && !self.has_rival(account)?;
+        self.note_rival(account, places, "", if is_back { SLOW_CONFLICT_MEMORY } else { CONFLICT_MEMORY })
+    }
+
+    /// A post or a button of another farhail's has shown up.
+    pub(super) fn strange_card_seen(&mut self, place: &Place, token: &Nonce) -> Result<()> {
+        self.note_rival(&place.account, std::slice::from_ref(place), &token.0, CARD_MEMORY)
+    }
+
+    pub(super) fn strange_card_closed(&mut self, place: &Place, token: &Nonce) -> Result<()> {
+        Ok(self.tx.remove_rival_sign(&place.account, &token.0).map(drop)?)
+    }
+
+    pub(super) fn has_rival(&self, account: &AccountId) -> Result<bool> {
+        Ok(self.tx.has_rival_sign(account, self.now)?)
+    }
+
+    pub fn rival_warning(&self, account: &AccountId) -> Result<Option<String>> {
+        Ok(self.has_rival(account)?.then(|| format!("{}: {RIVAL}", account.service())))
+    }
+
+    fn was_rival_seen_lately(&self, account: &AccountId) -> Result<bool> {
+        Ok(self.tx.account(account, self.now)?.rival_seen_at.is_some_and(|at| self.now < at + CARD_MEMORY))
+    }
+
+    fn note_rival(
+        &mut self,
+        account: &AccountId,
+        places: &[Place],
+        sign: &str,
+        memory: Duration,
+    ) -> Result<()> {
+        if !self.was_rival_seen_lately(account)? {
+            places.iter().try_for_each(|place| self.tell(Some(&place.clone().into()), RIVAL))?;
+        }
+        let mut state = self.tx.account(account, self.now)?;
+        state.rival_seen_at = Some(self.now);
+        self.tx.update_account(&state)?;
+        Ok(self.tx.add_rival_sign(account, sign, self.now + memory).map(drop)?)
+    }
+}
