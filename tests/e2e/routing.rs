@@ -127,14 +127,17 @@ async fn bare_text_with_several_agents_running_asks_which() {
 }
 
 #[tokio::test]
-async fn bare_text_with_no_agent_is_kept_for_the_next() {
+async fn bare_text_with_no_agent_is_kept_only_if_the_person_says_so() {
     let (phone, home) = paired::<Telegram>().await;
-    let earlier = home.agent("alpha").await;
-    earlier.notify("All done").await;
-    earlier.leave().await;
+    home.farhail(&["notify", "All done"]).succeeds().await;
+    phone.say("hello").await;
     phone.say("start with the parser").await;
-    phone.polled().await;
+    assert_has(phone.card("“hello”").await.text, "No agent was running");
+    let chooser = phone.card("“start with the parser”").await;
     let agent = home.agent("beta").await;
+    assert!(agent.inbox().await.is_empty());
+
+    phone.tap(&chooser, "Keep it for the next agent").await;
     assert_eq!(agent.next_message().await["text"], "start with the parser");
 }
 
@@ -198,9 +201,10 @@ async fn bare_text_never_decides_an_approval() {
 }
 
 #[tokio::test]
-async fn only_an_exact_word_grants_an_approval() {
+async fn plain_agreement_grants_an_approval_and_other_text_refuses() {
     let (phone, home) = paired::<Telegram>().await;
-    for (typed, code) in [("yes", 0), ("allow", 0), ("yes, but later", 4), ("1", 4)] {
+    let granting = ["yes", "allow", "Yes.", "ok", "Y", "👍", "👍🏽"].map(|typed| (typed, 0));
+    for (typed, code) in granting.into_iter().chain([("not before the backup", 4), ("1", 4), ("No", 4)]) {
         let question = format!("Is '{typed}' enough?");
         let confirm = home.farhail(&["confirm", &question]).spawn();
         phone.owner().quote(&phone.card(&question).await, typed);
@@ -209,6 +213,41 @@ async fn only_an_exact_word_grants_an_approval() {
             assert_has(output, typed);
         }
     }
+}
+
+#[tokio::test]
+async fn agreement_with_more_words_decides_nothing_and_shows_the_buttons() {
+    let (phone, home) = paired::<Telegram>().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    phone.owner().quote(&phone.card("Deploy?").await, "Yes, but only to staging");
+    phone.card("the agent has not seen them").await;
+    assert_eq!(home.question("Deploy?").await["waiting"], true);
+    phone.tap(&phone.nth_card(1, "Deploy?").await, "Yes").await;
+    confirm.exits(0).await;
+}
+
+#[tokio::test]
+async fn a_typed_choice_matches_whatever_its_case_and_final_punctuation() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    let call = agent.ask("Where to?", &["staging", "production"]).await;
+    phone.owner().quote(&phone.card("Where to?").await, "Staging.");
+    assert_eq!(call.output().await["choices"], json!(["staging"]));
+}
+
+#[tokio::test]
+async fn two_waiting_calls_with_one_question_get_a_card_each() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    let first = agent.ask("Delete these files?", &["Delete", "Keep"]).await;
+    let first_card = phone.card("Delete these files?").await;
+    let second = agent.ask("Delete these files?", &["Delete", "Keep"]).await;
+    let second_card = phone.nth_card(1, "Delete these files?").await;
+
+    phone.tap(&first_card, "Delete").await;
+    assert_eq!(first.answer().await, "Delete");
+    phone.tap(&second_card, "Keep").await;
+    assert_eq!(second.answer().await, "Keep");
 }
 
 #[tokio::test]
@@ -241,7 +280,7 @@ async fn a_refusal_by_text_says_so_on_the_card() {
     let (phone, home) = paired::<Telegram>().await;
     let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
     let card = phone.card("Deploy?").await;
-    phone.owner().quote(&card, "Yes.");
+    phone.owner().quote(&card, "Back up first.");
     confirm.exits(4).await;
     phone.edited(&card, "Refused").await;
 }

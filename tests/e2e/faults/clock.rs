@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::support::telegram::Fault;
-use crate::support::{Home, Ntfy, Phone, Telegram, paired, tool};
+use crate::support::{Home, Ntfy, Phone, Relay, Telegram, assert_has, paired, tool};
 
 const LIBRARY: &str = "target/tools/libfaketime/lib/faketime/libfaketimeMT.so.1";
 
@@ -140,4 +140,26 @@ async fn a_jump_back_does_not_put_off_an_escalation() {
     home.question("Deploy?").await;
     clock.set("-8h");
     phone.card("Deploy?").await;
+}
+
+#[tokio::test]
+async fn a_notice_that_has_waited_for_hours_outlives_a_slip_in_the_settings_and_shows_its_age() {
+    let phone = Telegram::start().await;
+    let mut link = Relay::to(phone.address());
+    let settings = link.settings(&phone);
+    let mut home = Home::with(&settings);
+    let clock = Clock::of(&mut home);
+    let agent = home.agent("alpha").await;
+    link.refuse().await;
+    assert_eq!(agent.call("notify_human", json!({"message": "Built"})).await["status"], "queued");
+    clock.set("+2h");
+    let mut mistyped = settings.clone();
+    mistyped["telegram"]["chatId"] = json!("");
+    for settings in [mistyped, settings] {
+        home.configure(settings);
+        home.farhail(&["hub", "status"]).succeeds().await;
+    }
+
+    link.recover();
+    assert_has(phone.card("Built").await.text, "Written 2 h 0 min before it arrived");
 }

@@ -149,3 +149,20 @@ async fn a_read_only_home_is_named() {
         assert_has(&told, ".farhail");
     }
 }
+
+#[tokio::test]
+async fn an_approval_whose_process_dies_on_a_full_disk_is_closed_once_there_is_space() {
+    let Machine { home, disk, phone } = &machine().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    let card = phone.card("Deploy?").await;
+    home.farhail(&["notify", "The card is recorded by now"]).succeeds().await;
+    disk.fill().await;
+    confirm.signal(rustix::process::Signal::KILL);
+    confirm.finish().await;
+    home.farhail(&["notify", "During"]).exits(1).await;
+    let tap = phone.owner().tap(&card, "Yes");
+
+    disk.free().await;
+    assert_eq!(phone.edited(&card, "Withdrawn").await.buttons, []);
+    assert_has(tap.toast().await, "already closed");
+}
