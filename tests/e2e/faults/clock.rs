@@ -10,10 +10,10 @@ use crate::support::{Home, Ntfy, Phone, Relay, Telegram, assert_has, paired, too
 
 const LIBRARY: &str = "target/tools/libfaketime/lib/faketime/libfaketimeMT.so.1";
 
-struct Clock(PathBuf);
+pub struct Clock(PathBuf);
 
 impl Clock {
-    fn of(home: &mut Home) -> Self {
+    pub fn of(home: &mut Home) -> Self {
         let library = Path::new(env!("CARGO_MANIFEST_DIR")).join(LIBRARY);
         assert!(library.exists(), "these tests need libfaketime: run scripts/test");
         let clock = Self(home.file("offset", "+0").into());
@@ -28,7 +28,7 @@ impl Clock {
         clock
     }
 
-    fn set(&self, offset: &str) {
+    pub fn set(&self, offset: &str) {
         let staged = self.0.with_extension("new");
         fs::write(&staged, offset).unwrap();
         fs::rename(staged, &self.0).unwrap();

@@ -4,6 +4,8 @@
 mod clock;
 #[cfg(target_os = "linux")]
 mod disk;
+#[cfg(target_os = "linux")]
+mod format_1;
 mod network;
 mod store;
 mod upgrade;
