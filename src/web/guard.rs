@@ -28,6 +28,10 @@ const HARDENING: [(HeaderName, &str); 5] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
+const BAD_TOKEN: &str = "Unauthorized: the token is missing, wrong or revoked. `farhail token add` on the hub's machine makes one.";
+const OLD_LINK: &str = "This link is out of date or incomplete. farhail makes a new one each time that it opens \
+    a page, so use the latest that it, or your agent, gave you.";
+
 /// The names that a server answers to, and the other sites that may call it.
 #[derive(Clone, Debug, Default)]
 pub struct Site {
@@ -84,7 +88,7 @@ impl Site {
 
 async fn check_site(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
     let mut response = match site.refusal(request.headers()) {
-        Some(reason) => refuse(StatusCode::FORBIDDEN, ErrorCode::Forbidden, reason),
+        Some(reason) => refuse(StatusCode::FORBIDDEN, reason, is_browsing(request.headers())),
         None => next.run(request).await,
     };
     for (name, value) in HARDENING {
@@ -113,6 +117,16 @@ impl Guard {
             .protect(guarded.route_layer(from_fn_with_state(Arc::new(self), check_token)).merge(open))
     }
 
+    fn unauthorized(&self, is_browsing: bool) -> Response {
+        let refusal = |words| refuse(StatusCode::UNAUTHORIZED, words, is_browsing);
+        // A challenge would make the browser ask for a password, which a page does not have.
+        if self.home.is_none() {
+            return refusal(OLD_LINK);
+        }
+        ([(header::WWW_AUTHENTICATE, "Basic realm=\"MCP Server\", Bearer")], refusal(BAD_TOKEN))
+            .into_response()
+    }
+
     /// The file is read each time, so that revoking needs no restart.
     fn grant(&self, secret: &str) -> Option<Grant> {
         let stored = self.home.as_ref().and_then(|home| tokens::list(home).ok()).unwrap_or_default();
@@ -126,6 +140,8 @@ impl Guard {
 
 async fn check_token(State(guard): State<Arc<Guard>>, mut request: Request, next: Next) -> Response {
     let secret = secret_of(&request);
+    let is_browsing = is_browsing(request.headers());
+    let unauthorized = || guard.unauthorized(is_browsing);
     let Some((grant, secret)) = secret.as_deref().and_then(|secret| guard.grant(secret)).zip(secret) else {
         return unauthorized();
     };
@@ -165,16 +181,16 @@ fn secret_of(request: &Request) -> Option<String> {
     }
 }
 
-fn unauthorized() -> Response {
-    let refusal = refuse(
-        StatusCode::UNAUTHORIZED,
-        ErrorCode::Forbidden,
-        "Unauthorized: the token is missing, wrong or revoked. `farhail token add` on the hub's machine makes one.",
-    );
-    ([(header::WWW_AUTHENTICATE, "Basic realm=\"MCP Server\", Bearer")], refusal).into_response()
+/// Whether a person has opened the address in a browser, and would be shown JSON as it is.
+fn is_browsing(headers: &HeaderMap) -> bool {
+    headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
 }
 
-/// Both as the hub API's errors are, and as the replaced server's were.
-fn refuse(status: StatusCode, code: ErrorCode, message: &str) -> Response {
+/// The JSON is both as the hub API's errors are, and as the replaced server's were.
+fn refuse(status: StatusCode, message: &str, is_browsing: bool) -> Response {
+    if is_browsing {
+        return (status, super::notice(message)).into_response();
+    }
+    let code = ErrorCode::Forbidden;
     (status, Json(json!({ "error": message, "code": code, "message": message }))).into_response()
 }

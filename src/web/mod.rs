@@ -34,14 +34,24 @@ pub const SETUP_PAGE: Page = Page {
 /// One document with no data in it, which may run its own script and call its own server.
 impl IntoResponse for Page {
     fn into_response(self) -> Response {
-        let (Self { title, markup, script }, nonce) = (self, unguessable());
-        let (style, common) = (include_str!("assets/style.css"), include_str!("assets/common.js"));
-        let policy = format!(
-            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; \
+        document(self.title, self.markup, &[include_str!("assets/common.js"), self.script].join("\n"))
+    }
+}
+
+/// A page that only says why there is nothing else to show.
+fn notice(text: &str) -> Response {
+    let text = html_escape::encode_text(text);
+    document("farhail", &format!(r#"<main class="empty"><h1>farhail</h1><p>{text}</p></main>"#), "")
+}
+
+fn document(title: &str, markup: &str, script: &str) -> Response {
+    let (style, nonce) = (include_str!("assets/style.css"), unguessable());
+    let policy = format!(
+        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; \
              img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-        );
-        let document = format!(
-            r#"<!doctype html>
+    );
+    let document = format!(
+        r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -50,12 +60,10 @@ impl IntoResponse for Page {
 <style nonce="{nonce}">{style}</style>
 <body>
 {markup}
-<script type="module" nonce="{nonce}">{common}
-{script}</script>
+<script type="module" nonce="{nonce}">{script}</script>
 "#
-        );
-        ([(header::CONTENT_SECURITY_POLICY, policy)], Html(document)).into_response()
-    }
+    );
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(document)).into_response()
 }
 
 /// Binds `port`, or the next one that is free.
