@@ -8,7 +8,7 @@ pub struct Guide {
     pub service: &'static str,
     pub title: &'static str,
     pub summary: &'static str,
-    /// What the person does first, at the service.
+    /// What the person does first, at the service. After a blank line may come text to paste there.
     pub explanation: &'static str,
     pub fields: &'static [Field],
     /// The setting that holds its base URL.
@@ -31,6 +31,31 @@ pub enum Link {
     Code { chat_key: &'static str },
     /// They subscribe to a secret name that farhail makes up for this setting.
     Secret { key: &'static str },
+}
+
+impl Guide {
+    /// A key of its section, dotted.
+    pub fn key(&self, key: &str) -> String {
+        format!("{}.{key}", self.service)
+    }
+
+    /// The setting that says where the person is, dotted.
+    pub fn link_key(&self) -> String {
+        let (Link::Code { chat_key: key } | Link::Secret { key }) = self.link;
+        self.key(key)
+    }
+
+    /// The settings that the person must get from the service, dotted.
+    pub fn credential_keys(&self) -> impl Iterator<Item = String> {
+        self.fields.iter().filter(|field| field.is_required).map(|field| self.key(field.key))
+    }
+
+    /// The explanation's prose, and its text to paste, which must be shown exactly as it is.
+    pub fn steps(&self) -> (&'static str, Option<&'static str>) {
+        self.explanation
+            .split_once("\n\n")
+            .map_or((self.explanation, None), |(prose, text)| (prose, Some(text)))
+    }
 }
 
 impl Field {
@@ -58,6 +83,11 @@ pub struct Hyperlink {
     pub label: &'static str,
     pub url: String,
 }
+
+/// The subject of the finding that tells whether farhail can write to a chat.
+pub const SENDING: &str = "sending";
+/// The subject of the failure that is found in a chat where no one may answer.
+pub const ANSWERS: &str = "answers";
 
 /// One result of `doctor`.
 #[derive(Clone, Debug, Serialize)]

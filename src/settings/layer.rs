@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Error, Settings, unknown};
+use super::{Changes, Error, Settings, unknown};
 
 pub(super) const BOT_TOKEN: &[&str] = &["telegram", "botToken"];
 /// simple-notify-mcp's place for it, which wins.
@@ -57,9 +57,7 @@ impl Layer {
 
     /// Those that are set, dotted.
     pub fn known_keys(&self) -> Vec<String> {
-        let is_set = |key: &String| {
-            self.get(&key.split('.').collect::<Vec<_>>()).is_some_and(|value| !value.is_object())
-        };
+        let is_set = |key: &String| self.at(key).is_some_and(|value| !value.is_object());
         unknown::all_keys().into_iter().map(|(section, key)| section + &key).filter(is_set).collect()
     }
 
@@ -70,6 +68,26 @@ impl Layer {
     pub fn get(&self, path: &[&str]) -> Option<&Value> {
         let (first, rest) = path.split_first()?;
         rest.iter().try_fold(self.0.get(*first)?, |value, key| value.get(key))
+    }
+
+    /// The value of a dotted key.
+    pub fn at(&self, key: &str) -> Option<&Value> {
+        self.get(&key.split('.').collect::<Vec<_>>())
+    }
+
+    /// Replaces or clears the value of a dotted key.
+    pub fn put(&mut self, key: &str, value: Option<&Value>) {
+        let path: Vec<_> = key.split('.').collect();
+        self.take(&path);
+        if let Some(value) = value {
+            self.set(&path, value.clone());
+        }
+    }
+
+    pub fn with(&self, changes: &Changes) -> Self {
+        let mut layer = self.clone();
+        changes.iter().for_each(|(key, value)| layer.put(key, value));
+        layer
     }
 
     pub fn set(&mut self, path: &[&str], value: Value) {

@@ -3,6 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
+
+use super::addresses::withhold_credentials;
 use super::source::{PING_A_HUMAN, SIMPLE_NOTIFY, file_of};
 use super::{Changes, Error, Layer, Overlay, Settings, Source};
 use crate::home::{self, Home};
@@ -61,6 +64,8 @@ pub struct Local {
     must_exist: bool,
     /// Settings that stay as they were, whatever the files come to say.
     pinned: Option<Layer>,
+    /// Whether saved credentials are kept from the servers that flags and variables name.
+    withholds_credentials: bool,
     heritage: Heritage,
     variables: Layer,
     flags: Layer,
@@ -94,6 +99,7 @@ impl Local {
             named,
             must_exist: heritage == Heritage::None,
             pinned: None,
+            withholds_credentials: false,
             heritage,
             variables,
             flags,
@@ -105,12 +111,24 @@ impl Local {
         if self.pinned.is_some() {
             return Ok((Overlay { file: self.pinned.clone(), overrides: Layer::default() }, None));
         }
+        let (mut overlay, warning) = self.read_sources()?;
+        if self.withholds_credentials {
+            let saved = self.saved()?;
+            let kept = withhold_credentials(&saved, &overlay.overrides);
+            if kept != saved {
+                overlay.file = Some(kept);
+            }
+        }
+        Ok((overlay, warning))
+    }
+
+    fn read_sources(&mut self) -> Result<(Overlay, Option<String>), Error> {
         let Some(own) = &mut self.own else {
             return Ok((Overlay { file: None, overrides: self.overrides(None) }, None));
         };
         own.refresh();
         self.hubs.refresh();
-        let missing = self.named.as_ref().filter(|path| !path.exists());
+        let missing = self.named.as_ref().filter(|path| !path.exists() && !own.is_saving());
         if let Some(path) = missing.filter(|_| self.must_exist) {
             return Err(Error::Unreadable { path: path.clone(), cause: "it does not exist".into() });
         }
@@ -191,19 +209,63 @@ impl Local {
         Self { must_exist: false, ..self }
     }
 
-    pub fn pinned(mut self) -> Result<Self, Error> {
-        Ok(Self { pinned: Some(self.layer()?), ..self })
+    /// For a process whose flags and variables an agent may have chosen.
+    pub fn withholding_credentials(self) -> Self {
+        Self { withholds_credentials: true, ..self }
     }
 
-    /// As it would be after `changes`, for trying them out.
-    pub fn with(&self, changes: &Changes) -> Self {
-        let mut layer = self.clone().layer().unwrap_or_default();
-        for (key, value) in changes {
-            let path: Vec<_> = key.split('.').collect();
-            layer.take(&path);
-            value.iter().for_each(|value| layer.set(&path, value.clone()));
-        }
+    /// Whether a saved credential is out of use here, because it belongs to another server.
+    pub fn is_withholding(&mut self) -> bool {
+        let (Ok(saved), Ok((overlay, _))) = (self.saved(), self.read_sources()) else { return false };
+        self.withholds_credentials && withhold_credentials(&saved, &overlay.overrides) != saved
+    }
+
+    /// Exactly these settings, whatever the sources say.
+    pub fn pinned_to(&self, layer: Layer) -> Self {
         Self { pinned: Some(layer), ..self.clone() }
+    }
+
+    /// This process's file, without its flags and variables.
+    pub fn file_alone(&self) -> Self {
+        Self { variables: Layer::default(), flags: Layer::default(), ..self.clone() }
+    }
+
+    /// The hub's file, and nothing of this process's.
+    pub fn hubs_file_alone(&self) -> Self {
+        Self { own: None, named: None, ..self.file_alone() }
+    }
+
+    /// What the file says, without the flags and variables.
+    pub fn saved(&mut self) -> Result<Layer, Error> {
+        let file = self.own.as_mut().unwrap_or(&mut self.hubs);
+        file.refresh();
+        file.layer().cloned()
+    }
+
+    /// Fails if a source is broken at present, even while its last good contents are still in use.
+    pub fn check(&mut self) -> anyhow::Result<()> {
+        self.settings()?;
+        match self.warning() {
+            Some(problem) => bail!(problem),
+            None => Ok(()),
+        }
+    }
+
+    /// The flag or variable that gives a dotted key another value than `saved`, as the person knows it.
+    pub fn overrider(&mut self, key: &str, saved: Option<&serde_json::Value>) -> Option<String> {
+        let value = self.overlay().ok()?.0.overrides.at(key).filter(|&value| Some(value) != saved)?.clone();
+        let is_cause = |(name, path): &&(&str, &[&str])| {
+            path.join(".") == key && env::var(name).is_ok_and(|set| value == set)
+        };
+        Some(match VARIABLES.iter().rfind(is_cause).filter(|_| self.variables.at(key) == Some(&value)) {
+            Some((name, _)) => format!("variable {name}"),
+            None => format!("flag for {key}"),
+        })
+    }
+
+    /// For when a command's flags have ended with it.
+    pub fn without_flags(&self) -> Self {
+        Self { flags: Layer::default(), ..self.clone() }
     }
 
     /// The first save imports the files of the servers that farhail replaces.

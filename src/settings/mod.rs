@@ -1,5 +1,7 @@
 //! The settings: their schema, where they come from, and how the sources combine.
 
+mod addresses;
+mod changes;
 mod flags;
 mod layer;
 mod local;
@@ -14,16 +16,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::channels::guide::Guide;
-use crate::channels::{self, Account, Incomplete, ntfy};
+use crate::channels::{self, Account, Incomplete};
 use crate::core::time::{hours, minutes};
 use crate::surroundings::Surroundings;
 use crate::values::Span;
 use crate::{android, net, speech};
 
+pub use addresses::SPEECH_SERVERS;
+pub use changes::Changes;
 pub use flags::Flag;
 pub use layer::Layer;
 pub use local::{Heritage, Local, Provenance, is_settings_variable};
-pub use save::Changes;
 pub use source::Source;
 
 /// Gives each service its section, and its place in the wizard, the page, the flags and `doctor`.
@@ -110,6 +113,10 @@ impl Settings {
         speech::Transcriber::new(&self.transcribe, &self.keys, &self.network)
     }
 
+    pub fn has_phone(&self) -> bool {
+        self.accounts().any(|account| account.is_ok())
+    }
+
     /// Whether the section of this service is complete.
     pub fn has(&self, service: &str) -> bool {
         self.accounts_of(service).iter().any(Result::is_ok)
@@ -143,13 +150,7 @@ impl Overlay {
     pub fn onto(&self, hub: &Layer) -> Layer {
         let mut layer = self.file.as_ref().unwrap_or(hub).clone();
         // A login that was saved for one server must not be sent to another.
-        let server = ["ntfy", "serverUrl"];
-        let address = |layer: &Layer| {
-            layer.get(&server).and_then(|url| url.as_str()).map(|url| url.trim_end_matches('/').to_owned())
-        };
-        if address(&self.overrides)
-            .is_some_and(|new| new != address(&layer).unwrap_or(ntfy::DEFAULT_SERVER.into()))
-        {
+        if addresses::is_moved("ntfy.serverUrl", &layer, &self.overrides) {
             for key in ["token", "user", "password"] {
                 layer.take(&["ntfy", key]);
             }

@@ -5,15 +5,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::Context;
-use serde_json::Value;
 
-use super::Layer;
 use super::layer::{BOT_TOKEN, BOT_TOKEN_ELSEWHERE};
+use super::{Changes, Layer};
 use crate::home;
 use crate::jsonc::Document;
-
-/// New values by dotted key; `None` clears one.
-pub type Changes = Vec<(String, Option<Value>)>;
 
 /// A file that does not exist yet starts as `imported`.
 pub fn save(path: &Path, imported: &Layer, changes: &Changes) -> anyhow::Result<()> {
@@ -23,7 +19,7 @@ pub fn save(path: &Path, imported: &Layer, changes: &Changes) -> anyhow::Result<
     };
     let unchanged = || format!("{} was left as it is", path.display());
     let document = Document::parse(&text).with_context(unchanged)?;
-    for (key, value) in changes {
+    for (key, value) in changes.iter() {
         let key: Vec<_> = key.split('.').collect();
         // It stays where it is, so that the server whose file this may be can still read it.
         let key = if key == BOT_TOKEN && document.get(BOT_TOKEN_ELSEWHERE).is_some() {

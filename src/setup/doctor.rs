@@ -3,12 +3,12 @@
 use crate::api::{Probe, Status, WhoAmI};
 use crate::channels::guide::{Finding, Health};
 use crate::channels::{self, Account};
-use crate::client::{self, Client};
+use crate::client::{self, Client, Presence};
 use crate::core::message::Destination;
 use crate::home::Home;
 use crate::install::{HOSTS, Wiring};
 use crate::os;
-use crate::settings::{Local, Settings};
+use crate::settings::{GUIDES, Local, Settings};
 use crate::speech::Provider;
 use crate::surroundings::Surroundings;
 use crate::switchboard::AWAY;
@@ -75,13 +75,18 @@ fn settings(local: &mut Local) -> Vec<Finding> {
         findings
             .extend(source.map(|source| Health::Ok.of("settings", format!("{key} is set by the {source}."))));
     }
-    let incomplete = local
-        .settings()
-        .unwrap_or_default()
-        .accounts()
-        .filter_map(Result::err)
-        .map(|lack| format!("{lack} Run `farhail setup`."))
-        .collect::<Vec<_>>();
+    let settings = local.settings().unwrap_or_default();
+    let incomplete = GUIDES.iter().flat_map(|guide| {
+        let fix = match settings.has(guide.service) {
+            true => "Set it, or delete that entry.".to_owned(),
+            false => format!(
+                "`farhail setup {0}` finishes it, and `farhail setup {0} --remove` clears what is left.",
+                guide.service
+            ),
+        };
+        let lacks = settings.accounts_of(guide.service).into_iter().filter_map(Result::err);
+        lacks.map(move |lack| format!("{lack} {fix}"))
+    });
     findings.extend(
         layer.warnings().into_iter().chain(incomplete).map(|problem| Health::Fail.of("settings", problem)),
     );
@@ -148,7 +153,7 @@ fn speech(settings: &Settings) -> Vec<Finding> {
 }
 
 async fn hub(home: &Home, local: Local) -> Result<Vec<Finding>, crate::api::Error> {
-    let session = super::session(home, local)?;
+    let session = super::session(home, local, Presence::Waiting)?;
     let channels = session.call(Probe {}).await?.reply.channels;
     let status = session.client().call(Status {}).await?;
     let mut findings = vec![

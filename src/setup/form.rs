@@ -7,6 +7,7 @@ use heck::ToTitleCase;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::editor::{Editor, removal};
 use crate::channels::guide::Guide;
 use crate::settings::{Changes, GUIDES, Layer, Local, Provenance};
 use crate::speech::Provider;
@@ -16,6 +17,8 @@ use crate::surroundings::Surroundings;
 const TEXT: Kind = Kind::Any("", None);
 /// Each provider's first few parameters are the ones that people change.
 const BASIC_PARAMS: usize = 3;
+const WITHHELD: &str = "A flag or a variable names another server than the settings file does, so this page does not \
+    use the credentials saved for it. Type them again, or run `farhail setup --web` in a terminal.";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,17 +27,23 @@ pub struct Form {
     missing: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
+    /// Whether a change of a channel waits for approval from a phone.
+    needs_approval: bool,
     channels: Vec<ChannelGroup>,
     speech: SpeechGroup,
     keys: Vec<Field>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct ChannelGroup {
     service: &'static str,
     title: &'static str,
     explanation: &'static str,
+    to_paste: Option<&'static str>,
     paired: bool,
+    /// Whether the file has anything of this service to remove.
+    removable: bool,
     fields: Vec<Field>,
 }
 
@@ -64,6 +73,10 @@ struct Field {
     value: Option<String>,
     source: Option<Provenance>,
     advanced: bool,
+    /// Whether the page offers to clear this secret alone.
+    clearable: bool,
+    /// The speech provider that it belongs to.
+    provider: Option<&'static str>,
     #[serde(skip)]
     rule: &'static Kind,
 }
@@ -77,6 +90,7 @@ struct Range {
 struct Reader<'a> {
     local: &'a mut Local,
     layer: Layer,
+    saved: Layer,
 }
 
 impl Reader<'_> {
@@ -101,6 +115,8 @@ impl Reader<'_> {
             value: self.layer.get(&path).map(as_text),
             source: self.local.provenance(&path),
             advanced: false,
+            clearable: true,
+            provider: None,
             rule,
             key,
         }
@@ -112,26 +128,32 @@ impl Reader<'_> {
 
     fn channel(&mut self, guide: &Guide, paired: bool) -> ChannelGroup {
         let fields = guide.fields.iter().map(|field| {
-            let key = format!("{}.{}", guide.service, field.key);
+            let key = guide.key(field.key);
+            let clearable = !field.is_required && key != guide.link_key();
             let shown = if field.is_secret {
                 self.secret(key, field.label)
             } else {
                 self.field(key, field.label, &TEXT)
             };
-            Field { advanced: !field.is_required, ..shown }
+            Field { advanced: !field.is_required, clearable, ..shown }
         });
+        let fields = fields.collect();
+        let (explanation, to_paste) = guide.steps();
         ChannelGroup {
             service: guide.service,
             title: guide.title,
-            explanation: guide.explanation,
+            explanation,
+            to_paste,
             paired,
-            fields: fields.collect(),
+            removable: self.saved.with(&removal(guide)) != self.saved,
+            fields,
         }
     }
 
     fn provider(&mut self, section: &str, name: &'static str, params: &'static [Param]) -> ProviderGroup {
         let field = |(index, param): (usize, &'static Param)| Field {
             advanced: index >= BASIC_PARAMS,
+            provider: Some(name),
             ..self.field(
                 format!("tts.params.{section}.{}", param.key),
                 &param.key.to_title_case().replace(" Id", "").replace("Vol", "Volume"),
@@ -143,9 +165,11 @@ impl Reader<'_> {
 }
 
 impl Form {
-    pub fn read(local: &mut Local) -> Self {
+    pub fn read(editor: &Editor) -> Self {
+        let local = &mut editor.local();
         let (layer, settings) = (local.layer().unwrap_or_default(), local.settings());
         let problem = settings.as_ref().err().map(ToString::to_string).or_else(|| local.warning());
+        let problem = problem.or_else(|| local.is_withholding().then(|| WITHHELD.into()));
         let (settings, config_path) = (settings.unwrap_or_default(), local.target().into());
         let voice = settings.voice(Surroundings::here());
         let mut missing: Vec<_> =
@@ -158,7 +182,7 @@ impl Form {
                 .map(str::to_owned),
         );
 
-        let mut reader = Reader { local, layer };
+        let mut reader = Reader { saved: local.saved().unwrap_or_default(), local, layer };
         let provider =
             reader.field("tts.provider".into(), "Provider", &Kind::OneOf(Provider::NAMES, Some("openai")));
         let in_background = reader.field(
@@ -170,6 +194,7 @@ impl Form {
             config_path,
             missing,
             problem,
+            needs_approval: editor.needs_approval(),
             channels: GUIDES.iter().map(|guide| reader.channel(guide, settings.has(guide.service))).collect(),
             speech: SpeechGroup {
                 fields: vec![provider, in_background],
@@ -194,17 +219,39 @@ impl Form {
         let channels = self.channels.iter().flat_map(|channel| &channel.fields);
         let providers = self.speech.providers.iter().flat_map(|provider| &provider.fields);
         let fields: Vec<_> = channels.chain(providers).chain(&self.speech.fields).chain(&self.keys).collect();
-        let change = |(key, text): (String, Option<String>)| {
+        let mut changes = Changes::default();
+        for (key, text) in typed {
             let field = fields
                 .iter()
                 .find(|field| field.key == key)
                 .ok_or("That setting cannot be changed on this page.")?;
-            let parse = |text: String| {
-                field.rule.parse(&text).ok_or_else(|| format!("{} is not valid.", field.label))
-            };
-            Ok((key, text.filter(|text| !text.trim().is_empty()).map(parse).transpose()?))
+            match text.as_deref().map(str::trim) {
+                // A secret's field always starts blank, so only null asks to clear the secret.
+                Some("") if field.kind == "secret" => {}
+                None | Some("") => changes.put(key, None),
+                Some(text) => changes.put(key, Some(field.parse(text)?)),
+            }
+        }
+        Ok(changes)
+    }
+}
+
+impl Field {
+    fn parse(&self, text: &str) -> Result<Value, String> {
+        let value = match self.rule {
+            // Only a flag needs commas between entries. Here each has a line, and may hold commas.
+            Kind::List => Some(text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()),
+            rule => rule.parse(text),
         };
-        typed.into_iter().map(change).collect()
+        value.ok_or_else(|| {
+            let owner = self.provider.map(|provider| format!(" ({provider})")).unwrap_or_default();
+            let expected = match &self.range {
+                Some(Range { min, max }) => format!("a number from {min} to {max}"),
+                None if self.options.is_empty() => "on or off".into(),
+                None => format!("one of {}", self.options.join(", ")),
+            };
+            format!("{}{owner} must be {expected}. Nothing was saved.", self.label)
+        })
     }
 }
 

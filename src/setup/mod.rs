@@ -1,11 +1,15 @@
 //! Getting from nothing to a paired phone, and finding out what is wrong: what the wizard, the
 //! set-up page and `doctor` share.
 
+mod approval;
 pub mod doctor;
+mod editor;
 mod form;
 mod page;
 mod pairing;
 mod server;
+mod testing;
+mod trial;
 
 use std::sync::Arc;
 
@@ -13,27 +17,19 @@ use parking_lot::Mutex;
 
 use crate::api;
 use crate::client::{Client, Identity, Presence, Session};
-use crate::core::ids::unguessable;
 use crate::home::Home;
-use crate::settings::{Changes, Local};
+use crate::settings::Local;
 
+pub use editor::{Editor, Operator, Saved};
 pub use pairing::Pairing;
 pub use server::{Options as PageOptions, SetupPage, Status as PageStatus};
 
-/// Saves, and has a hub that is running take it up at once.
-pub async fn save(home: &Home, local: &mut Local, changes: &Changes) -> anyhow::Result<()> {
-    local.save(home, changes)?;
-    Client::local(home.clone())?.call_if_running(api::Status {}).await?;
-    Ok(())
-}
+const NAME: &str = "farhail set-up";
 
-/// An agent of its own, even when it runs inside another's conversation.
-fn session(home: &Home, local: Local) -> Result<Arc<Session>, api::Error> {
-    let identity = Identity::new(Some(unguessable()), &(), Some("farhail set-up".into()), "");
-    Ok(Arc::new(Session::new(
-        Arc::new(Client::new(home.clone())?),
-        Arc::new(Mutex::new(local)),
-        identity,
-        Presence::Waiting,
-    )))
+/// All of set-up is one agent, apart from any conversation that it runs in. A second one would
+/// get a number after its name.
+fn session(home: &Home, local: Local, presence: Presence) -> Result<Arc<Session>, api::Error> {
+    let identity = Identity::new(Some("set-up".into()), &(), Some(NAME.into()), "");
+    let client = Arc::new(Client::new(home.clone())?);
+    Ok(Arc::new(Session::new(client, Arc::new(Mutex::new(local)), identity, presence)))
 }

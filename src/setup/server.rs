@@ -6,16 +6,19 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
+use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::page::{self, Editor};
+use super::Operator;
+use super::page::{self, Page};
 use crate::clock;
 use crate::core::time::minutes;
 use crate::home::Home;
+use crate::os::server::Server;
 use crate::settings::Local;
 use crate::web::{self, Guard};
 
@@ -48,21 +51,25 @@ pub struct Status {
 
 pub struct SetupPage {
     options: Options,
-    editor: Arc<Editor>,
+    page: Arc<Page>,
     current: tokio::sync::Mutex<Option<(Status, CancellationToken)>>,
     error: Mutex<Option<String>>,
 }
 
 impl SetupPage {
+    /// A page whose link an agent may hold.
     pub fn new(options: Options, home: Home, local: Arc<Mutex<Local>>) -> Self {
-        let editor =
-            Arc::new(Editor { home, local, saved: watch::Sender::new(()), pairing: Mutex::default() });
-        Self { options, editor, current: Default::default(), error: Mutex::default() }
+        Self::operated_by(Operator::Link, options, home, local)
+    }
+
+    pub fn operated_by(operator: Operator, options: Options, home: Home, local: Arc<Mutex<Local>>) -> Self {
+        let page = Arc::new(Page::new(home, local, operator));
+        Self { options, page, current: Default::default(), error: Mutex::default() }
     }
 
     /// Changes whenever the page has saved the settings.
     pub fn saves(&self) -> watch::Receiver<()> {
-        self.editor.saved.subscribe()
+        self.page.saved.subscribe()
     }
 
     pub async fn status(&self) -> Status {
@@ -124,19 +131,23 @@ impl SetupPage {
         let track = from_fn(move |request: Request, next: Next| {
             visit.notify_one();
             let closing = closing.clone();
-            async move { closing.run_until_cancelled(next.run(request)).await.ok_or(axum::http::StatusCode::GONE) }
+            let gone =
+                || (StatusCode::GONE, "This set-up page has closed. `farhail setup --web` opens another.");
+            async move { closing.run_until_cancelled(next.run(request)).await.ok_or_else(gone) }
         });
         let app = Guard::for_page(&token)
-            .protect(page::router(self.editor.clone()).route_layer(track), Router::new());
-        let ended = closed.clone();
+            .protect(page::router(self.page.clone()).route_layer(track), Router::new());
+        let (ended, page) = (closed.clone(), self.page.clone());
         tokio::spawn(async move {
             let _ended = ended.drop_guard_ref();
+            let server = Server::new(app);
             tokio::select! {
                 biased;
                 () = ended.cancelled() => {}
-                _ = axum::serve(listener, app) => {}
+                never = server.run(listener) => match never {},
                 () = async { while clock::within(IDLE, visited.notified()).await.is_some() {} } => {}
             }
+            page.close();
         });
         Ok((
             Status { running: true, url: Some(url), host: Some(host), port: Some(port), error: None },

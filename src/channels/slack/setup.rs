@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::api::Api;
-use crate::channels::guide::{Field, Finding, Guide, Health, Invitation, Link};
+use crate::channels::guide::{ANSWERS, Field, Finding, Guide, Health, Invitation, Link, SENDING};
 use crate::channels::{Recipient, Result};
 
 pub const GUIDE: Guide = Guide {
@@ -57,13 +57,17 @@ pub async fn examine(api: &Api, Recipient { chat, allowed_users, .. }: &Recipien
             api.bot().await.map(|bot| format!("It belongs to @{} in {}.", bot.user, bot.team)),
         ),
         Finding::from_result("app token", api.socket_url().await.map(|_| "It opens sockets.")),
-        Finding::from_result("sending", sending),
+        Finding::from_result(SENDING, sending),
     ];
     if !chat.0.starts_with(['U', 'W', 'D'])
         && !allowed_users.iter().any(|user| user.0.starts_with(['U', 'W']))
     {
-        let fix = "No one may answer in this channel. Set slack.allowedUsers to member ids, such as U0456.";
-        findings.push(Health::Fail.of("answers", fix));
+        let fix = "No one may answer in this channel. Pair from it, or set slack.allowedUsers to member ids, such as U0456.";
+        findings.push(Health::Fail.of(ANSWERS, fix));
+    }
+    if api.lacks_scope("reactions:read").await.unwrap_or(false) {
+        let fix = "Reactions do not reach agents. Paste the current manifest over the app's own, and install it again.";
+        findings.push(Health::Note.of("reactions", fix));
     }
     findings
 }

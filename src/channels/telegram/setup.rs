@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::api::{Api, Method};
 use crate::channels::Result;
-use crate::channels::guide::{Field, Finding, Guide, Health, Hyperlink, Invitation, Link};
+use crate::channels::guide::{Field, Finding, Guide, Health, Hyperlink, Invitation, Link, SENDING};
 use crate::core::failure::Class;
 use crate::core::ids::ChatId;
 
@@ -57,9 +57,9 @@ pub async fn examine(api: &Api, chat: &ChatId) -> Vec<Finding> {
         findings.push(
             match api.call::<IgnoredAny>(&Method::SendChatAction { chat_id: chat, action: "typing" }).await {
                 Err(failure) if matches!(failure.class, Class::Moved(_)) => {
-                    Health::Note.of("sending", "The group has a new id, which farhail follows.")
+                    Health::Note.of(SENDING, "The group has a new id, which farhail follows.")
                 }
-                sent => Finding::from_result("sending", sent.map(|_| "The bot may write to the chat.")),
+                sent => Finding::from_result(SENDING, sent.map(|_| "The bot may write to the chat.")),
             },
         );
         let hooked = has_webhook(api).await.is_ok_and(|hooked| hooked);

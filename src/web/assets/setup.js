@@ -4,14 +4,19 @@
  * @typedef {{key: string, label: string,
  *   kind: "text" | "secret" | "number" | "flag" | "choice" | "list", options: string[],
  *   default: string | null, min?: number | null, max?: number | null, value: string | null,
- *   source: keyof typeof SOURCES | null, advanced: boolean}} Field
- * @typedef {{service: string, title: string, explanation: string, paired: boolean,
- *   fields: Field[]}} Channel
+ *   source: keyof typeof SOURCES | null, advanced: boolean, clearable: boolean,
+ *   provider: string | null}} Field
+ * @typedef {{service: string, title: string, explanation: string, toPaste: string | null,
+ *   paired: boolean, removable: boolean, fields: Field[]}} Channel
  * @typedef {{fields: Field[], providers: {name: string, fields: Field[]}[], problem?: string}} Speech
- * @typedef {{configPath: string, missing: string[], problem?: string, channels: Channel[],
- *   speech: Speech, keys: Field[]}} State
- * @typedef {{instructions: string, links: {label: string, url: string}[], qr: string | null}} Pairing
+ * @typedef {{configPath: string, missing: string[], problem?: string, needsApproval: boolean,
+ *   channels: Channel[], speech: Speech, keys: Field[]}} State
+ * @typedef {{instructions: string, links: {label: string, url: string}[], qr: string | null,
+ *   approval: string | null}} Pairing
  * @typedef {{ok: boolean, message: string}} Result
+ * @typedef {{stop: AbortController, note: string, pairing?: Pairing}} Job
+ * @typedef {(job: Job) => Promise<Result>} Work
+ * @typedef {[label: string, work: Work, className?: string]} Action
  */
 
 const SOURCES = { file: "Saved", environment: "From the environment", flag: "From a flag" };
@@ -23,11 +28,10 @@ const edits = new Map();
 const results = new Map();
 /** The forms whose rarer fields are shown. @type {Set<string>} */
 const unfolded = new Set();
-/** @type {{service: string, steps: Pairing, stop: AbortController} | undefined} */
-let pairing;
+/** What each form is waiting for. No form waits for another. @type {Map<string, Job>} */
+const jobs = new Map();
 /** @type {State} */
 let state;
-let busy = false;
 let testText = "";
 
 /** @param {Field} field @param {string} id */
@@ -69,13 +73,13 @@ function hint({ kind, source, min, max }) {
 }
 
 /** @param {HTMLInputElement} input @param {Field} field */
-function secretButtons(input, { label, source }) {
+function secretButtons(input, { label, source, clearable }) {
   const reveal = button("Show", () => {
     input.type = input.type === "password" ? "text" : "password";
     reveal.ariaPressed = String(input.type === "text");
   });
   Object.assign(reveal, { ariaLabel: `Show ${label}`, ariaPressed: "false" });
-  if (source !== "file") return [reveal];
+  if (source !== "file" || !clearable) return [reveal];
   const removed = edits.get(input.id) === null;
   const toggle = () => {
     if (removed) edits.delete(input.id);
@@ -136,118 +140,174 @@ async function withChanges(form, send) {
   return reply;
 }
 
-/** @param {string} form @returns {Promise<Result>} */
-async function save(form) {
-  state = await withChanges(form, (changes) => call("api/save", { changes }));
-  return { ok: true, message: "Saved. It applies at once." };
+/** Makes a call that changes the settings, and shows them as they are now.
+ * @param {string} form @param {Job} job @param {string} path @param {string} done @returns {Promise<Result>} */
+async function change(form, job, path, done) {
+  if (state.needsApproval && state.channels.some(({ service }) => service === form)) {
+    job.note = "Working… If your paired phone asks, allow the change there.";
+    draw();
+  }
+  /** @type {State & {warnings: string[]}} */
+  const edited = await withChanges(form, (changes) =>
+    call(path, { service: form, changes }, job.stop.signal),
+  );
+  state = edited;
+  const ok = edited.warnings.length === 0;
+  return { ok, message: [done, ...(ok ? ["It applies at once."] : edited.warnings)].join(" ") };
 }
 
-/** @param {string} form @param {string} [text] @returns {Promise<Result>} */
-async function saveAndTest(form, text) {
-  await save(form);
-  return call("api/test", { what: form, text });
+/** @param {string} form @returns {Work} */
+function save(form) {
+  return (job) => change(form, job, "api/save", "Saved.");
 }
 
-/** @param {string} service @returns {Promise<Result>} */
-async function pair(service) {
-  pairing?.stop.abort();
-  const stop = new AbortController();
-  try {
-    const { message } = await withChanges(service, async (changes) => {
-      pairing = { service, stop, steps: await call("api/pair", { service, changes }) };
-      // The wait is the person's, so the other forms stay usable.
-      busy = false;
-      results.delete(service);
+/** @param {string} form @returns {Work} */
+function saveAndTest(form) {
+  return async (job) => {
+    const saved = await save(form)(job);
+    if (!saved.ok) return saved;
+    job.note = "Testing…";
+    draw();
+    return call("api/test", { what: form, text: form === "speech" ? testText : null }, job.stop.signal);
+  };
+}
+
+/** @param {string} service @returns {Work} */
+function pair(service) {
+  return async (job) => {
+    const { signal } = job.stop;
+    /** @type {Result} */
+    const result = await withChanges(service, async (changes) => {
+      job.pairing = await call("api/pair", { service, changes }, signal);
       draw();
-      byId("pairing").focus();
-      return /** @type {Promise<{message: string}>} */ (call("api/paired", {}, stop.signal));
+      byId(`${service}-pairing`).focus();
+      return call("api/paired", { service }, signal);
     });
     state = await call("api/state", {});
-    return { ok: true, message };
-  } catch (error) {
-    if (stop.signal.aborted) return { ok: true, message: "" };
-    throw error;
-  } finally {
-    if (pairing?.stop === stop) pairing = undefined;
-  }
+    return result;
+  };
 }
 
-/** Does one thing at a time, and shows under the form how it went.
- * @param {string} form @param {() => Promise<Result>} work */
+/** Runs `work` in place of whatever the form was waiting for, and shows under the form how it went.
+ * @param {string} form @param {Work} work */
 async function attempt(form, work) {
-  if (busy) return;
-  busy = true;
-  Object.assign(byId(`${form}-result`), { textContent: "Working…", className: "result" });
-  results.set(form, await work().catch((error) => ({ ok: false, message: explain(error) })));
-  busy = false;
+  jobs.get(form)?.stop.abort();
+  const job = { stop: new AbortController(), note: "Working…" };
+  jobs.set(form, job);
+  results.delete(form);
+  draw();
+  const result = await work(job).catch(async (error) => {
+    // The settings may have been saved just before, or be what is at fault.
+    state = await call("api/state", {}).catch(() => state);
+    return { ok: false, message: job.stop.signal.aborted ? "Cancelled." : explain(error) };
+  });
+  if (jobs.get(form) !== job) return;
+  jobs.delete(form);
+  results.set(form, result);
   draw();
 }
 
-/** @param {string} form @param {string} label @param {() => Promise<Result>} work */
-function action(form, label, work, className = "") {
-  return Object.assign(
-    button(label, () => attempt(form, work), className),
-    { id: `${form}: ${label}` },
-  );
+/** Text in which each web address is a link. @param {string} text */
+function linked(text) {
+  const parts = text.split(/(https?:\/\/[^\s)”]*[^\s)”.,:;])/);
+  return parts.map((part, index) => (index % 2 === 1 ? link(part, part) : part));
+}
+
+/** @param {string} form */
+function outcome(form) {
+  const [job, result] = [jobs.get(form), results.get(form)];
+  const tone = result && (result.ok ? "good" : "bad");
+  const text = job?.pairing ? "" : (job?.note ?? result?.message ?? "");
+  const className = `result prose ${tone ?? ""}`;
+  return el("p", { id: `${form}-result`, className, role: "status" }, ...linked(text));
 }
 
 /**
+ * The first action is the main one, which Enter does too.
  * @param {string} form @param {string} title @param {HTMLElement | null} status
- * @param {(Node | false)[]} content @param {HTMLElement[]} actions besides Save
+ * @param {(Node | false | null | undefined)[]} content
+ * @param {[Action, ...Action[]]} actions
  */
-function formCard(form, title, status, content, actions = []) {
-  const { ok, message } = results.get(form) ?? {};
-  const isMain = !actions.some((each) => each.classList.contains("primary"));
-  const submit = el("button", { id: `${form}: Save`, className: isMain ? "primary" : "" }, "Save");
+function formCard(form, title, status, content, actions = [["Save", save(form)]]) {
+  const buttons = actions.map(([label, work, className = ""], index) => {
+    const id = `${form}: ${label}`;
+    if (index === 0) return el("button", { id, className: "primary" }, label);
+    return el("button", { id, className, type: "button", onclick: () => attempt(form, work) }, label);
+  });
+  const job = jobs.get(form);
   const card = el(
     "form",
     { className: "card stack", ariaLabel: title },
     el("div", { className: "spread" }, el("h2", {}, title), status),
     ...content,
-    el("div", { className: "actions" }, ...(isMain ? [submit, ...actions] : [...actions, submit])),
-    el("p", { id: `${form}-result`, className: `result ${ok ? "good" : "bad"}`, role: "status" }, message),
+    el("div", { className: "actions" }, ...buttons, job && button("Cancel", () => job.stop.abort(), "quiet")),
+    outcome(form),
   );
   card.onsubmit = (event) => {
     event.preventDefault();
-    attempt(form, () => save(form));
+    attempt(form, actions[0][1]);
   };
   return card;
 }
 
 /** @param {string} text */
 function muted(text) {
-  return el("p", { className: "muted prose" }, text);
+  return el("p", { className: "muted prose" }, ...linked(text));
 }
 
-/** @param {NonNullable<typeof pairing>} pairing */
-function pairingSteps({ steps: { instructions, links, qr }, stop }) {
+/** @param {string} text */
+function textToPaste(text) {
+  const copy = button("Copy", async () => {
+    await navigator.clipboard.writeText(text);
+    copy.textContent = "Copied";
+  });
+  return el("div", { className: "to-paste" }, el("pre", { tabIndex: 0 }, text), copy);
+}
+
+/** @param {string} service @param {Pairing} pairing */
+function pairingSteps(service, { instructions, links, qr, approval }) {
   return el(
     "div",
-    { id: "pairing", className: "pairing", tabIndex: -1 },
-    qr && el("img", { src: qr, alt: "QR code to scan with your phone" }),
+    { id: `${service}-pairing`, className: "pairing", tabIndex: -1 },
+    qr &&
+      el(
+        "figure",
+        {},
+        el("img", { src: qr, alt: "QR code to scan with your phone" }),
+        el("figcaption", { className: "hint centred" }, links[0]?.label),
+      ),
     el(
       "div",
       { className: "stack" },
       el("p", { className: "prose" }, instructions),
       el("div", { className: "actions links" }, ...links.map(({ url, label }) => link(url, label))),
-      el(
-        "div",
-        { className: "actions" },
-        badge("Waiting for your phone…", "warn"),
-        button("Cancel", () => stop.abort(), "quiet"),
-      ),
+      el("p", { className: "notice" }, approval),
+      el("div", { className: "actions" }, badge("Waiting for your phone…", "warn")),
     ),
   );
 }
 
 /** @param {Channel} channel */
-function channelCard({ service, title, explanation, paired, fields }) {
+function channelCard({ service, title, explanation, toPaste, paired, removable, fields }) {
   const status = paired ? badge("Paired", "good") : badge("Not paired");
-  const steps = pairing?.service === service && pairingSteps(pairing);
-  const test = action(service, "Save and test", () => saveAndTest(service));
-  const start = action(service, paired ? "Pair again" : "Pair", () => pair(service), paired ? "" : "primary");
-  const content = [muted(explanation), ...fieldRows(service, fields), steps];
-  return formCard(service, title, status, content, paired ? [test, start] : [start, test]);
+  const pairing = jobs.get(service)?.pairing;
+  const content = [
+    muted(explanation),
+    toPaste !== null && textToPaste(toPaste),
+    ...fieldRows(service, fields),
+    pairing && pairingSteps(service, pairing),
+  ];
+  /** @type {[Action, ...Action[]]} */
+  const actions = [
+    ["Save", save(service)],
+    ["Save and test", saveAndTest(service)],
+  ];
+  if (paired) actions.push(["Pair again", pair(service)]);
+  else actions.unshift(["Pair", pair(service)]);
+  if (removable) {
+    actions.push([`Remove ${title}`, (job) => change(service, job, "api/remove", "Removed."), "danger"]);
+  }
+  return formCard(service, title, status, content, actions);
 }
 
 /** @param {Field} field */
@@ -260,6 +320,11 @@ function speechCard({ fields, providers, problem }) {
   const provider = fields.find(({ key }) => key === PROVIDER_KEY);
   const chosen = (edits.get(`speech/${PROVIDER_KEY}`) ?? provider?.value) || provider?.default;
   const parameters = providers.find(({ name }) => name === chosen)?.fields ?? [];
+  // A save takes these too, so they stay in sight.
+  const editedElsewhere = providers
+    .flatMap(({ name, fields }) => (name === chosen ? [] : fields))
+    .filter(({ key }) => edits.has(`speech/${key}`))
+    .map((field) => ({ ...field, label: `${field.label} (${field.provider})`, advanced: false }));
   const sample = el("input", {
     id: "test-text",
     type: "text",
@@ -272,11 +337,13 @@ function speechCard({ fields, providers, problem }) {
   const content = [
     muted("Agents can speak aloud on this machine. With no key, the system voice speaks."),
     el("p", { className: "notice" }, problem),
-    ...fieldRows("speech", [...fields.filter((field) => !isMisc(field)), ...parameters]),
+    ...fieldRows("speech", [...fields.filter((field) => !isMisc(field)), ...parameters, ...editedElsewhere]),
     el("div", { className: "field" }, el("label", { htmlFor: sample.id }, "Text for the test"), sample),
   ];
-  const test = action("speech", "Save and test", () => saveAndTest("speech", testText || undefined));
-  return formCard("speech", "Speech", null, content, [test]);
+  return formCard("speech", "Speech", null, content, [
+    ["Save", save("speech")],
+    ["Save and test", saveAndTest("speech")],
+  ]);
 }
 
 /** Where a setting is edited. @param {string} key */
@@ -311,6 +378,11 @@ function missingChip(key) {
   return button(label, go, "chip");
 }
 
+/** @param {Element | null} element */
+function takesText(element) {
+  return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+}
+
 function draw() {
   const focused = document.activeElement;
   const { configPath, missing, problem, channels, speech, keys } = state;
@@ -327,7 +399,7 @@ function draw() {
   byId("misc-panel").replaceChildren(formCard("misc", "Other", null, misc));
   const successor = document.getElementById(focused?.id ?? "");
   successor?.focus({ preventScroll: true });
-  if (focused instanceof HTMLInputElement && successor instanceof HTMLInputElement) {
+  if (takesText(focused) && takesText(successor)) {
     successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);
   }
 }

@@ -1,7 +1,14 @@
 //! `farhail setup`, on a real terminal and with flags.
 
+mod addresses;
+mod answerers;
+mod approval;
 mod discord;
+mod fields;
 mod ntfy;
+mod page;
+mod removing;
+mod reports;
 mod saving;
 mod slack;
 mod telegram;

@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::{OLD_SETTINGS, home_with_old_settings, saved, settings_path, settings_text};
 use crate::support::telegram::OWNER;
-use crate::support::{Home, Invocation, Ntfy, Phone, Telegram, assert_has, assert_lacks};
+use crate::support::{Home, Ntfy, Phone, Process, Telegram, assert_has, assert_lacks};
 
-fn save(home: &Home, phone: &Ntfy) -> Invocation {
+fn save(home: &Home, phone: &Ntfy) -> Process {
     let url = phone.url();
-    home.farhail(&["setup", "ntfy", "--no-test", "--ntfy-topic", Ntfy::TOPIC, "--ntfy-server-url", &url])
+    let flags = ["--yes", "--no-test", "--ntfy-topic", Ntfy::TOPIC, "--ntfy-server-url", &url];
+    home.farhail(&[&["setup", "ntfy"][..], &flags].concat()).spawn_on_terminal()
 }
 
 #[tokio::test]
@@ -24,7 +25,7 @@ async fn comments_and_other_keys_stay_and_the_mode_is_tightened() {
     ));
     let before = settings_text(&home);
     fs::set_permissions(settings_path(&home), Permissions::from_mode(0o644)).unwrap();
-    save(&home, &phone).succeeds().await;
+    save(&home, &phone).exits(0).await;
     let expected = before.replace("\"old\"", &format!("\"{}\"", Ntfy::TOPIC));
     assert_eq!(settings_text(&home).trim_start_matches('\u{feff}'), expected.trim_start_matches('\u{feff}'));
     assert_eq!(fs::metadata(settings_path(&home)).unwrap().permissions().mode() & 0o777, 0o600);
@@ -47,7 +48,7 @@ async fn a_linked_file_stays_linked() {
     let target = home.file("dotfiles.json", OLD_SETTINGS);
     fs::remove_file(settings_path(&home)).unwrap();
     symlink(&target, settings_path(&home)).unwrap();
-    save(&home, &phone).succeeds().await;
+    save(&home, &phone).exits(0).await;
     assert!(settings_path(&home).is_symlink());
     assert_has(fs::read_to_string(target).unwrap(), Ntfy::TOPIC);
 }
@@ -56,7 +57,7 @@ async fn a_linked_file_stays_linked() {
 async fn a_login_does_not_follow_to_another_server() {
     let (old, new) = (Ntfy::start().await, Ntfy::start().await);
     let home = Home::with(&old.settings());
-    save(&home, &new).succeeds().await;
+    save(&home, &new).exits(0).await;
     assert_eq!(saved(&home)["ntfy"], json!({"serverUrl": new.url(), "topic": Ntfy::TOPIC}));
 }
 
@@ -71,7 +72,7 @@ async fn the_first_save_imports_the_replaced_servers_files() {
             fs::write(folder.join("config.json"), content.to_string()).unwrap();
             (folder.join("config.json"), content.to_string())
         });
-    save(&home, &ntfy).succeeds().await;
+    save(&home, &ntfy).exits(0).await;
     assert_eq!(saved(&home)["keys"]["openai"]["apiKey"], "sk-only-for-tests");
     home.farhail(&["notify", "Both"]).succeeds().await;
     assert_eq!(telegram.card("Both").await.chat, OWNER.id.to_string());

@@ -41,6 +41,17 @@ async fn hidden_tokens_and_a_code_pair_a_direct_conversation() {
 }
 
 #[tokio::test]
+async fn the_manifest_can_be_pasted_as_the_terminal_shows_it() {
+    let (phone, home) = (Slack::start().await, Home::unconfigured());
+    let mut wizard = Wizard::start(setup(&home, &phone, &[]));
+    wizard.shows("◆  Bot token").await;
+    let shown = wizard.process.stderr.text();
+    let manifest = &shown[shown.find('{').unwrap()..=shown.rfind('}').unwrap()];
+    let manifest: serde_json::Value = serde_json::from_str(manifest).unwrap();
+    assert_eq!(manifest["settings"]["socket_mode_enabled"], true);
+}
+
+#[tokio::test]
 async fn in_a_channel_whoever_sends_the_code_is_allowed() {
     let (phone, home) = (Slack::start().await, Home::unconfigured());
     let setup = setup(&home, &phone, &TOKENS).spawn();

@@ -212,7 +212,7 @@ async fn pairing_again_while_an_agent_waits_takes_nothing_from_it() {
     let agent = home.agent("alpha").await;
     let call = agent.ask("Which tag?", &[]).await;
     let card = phone.card("Which tag?").await;
-    let setup = with_token(&home, &phone, &[]).spawn();
+    let setup = with_token(&home, &phone, &["--yes"]).spawn_on_terminal();
     let code = code(&setup).await;
     phone.owner().quote(&card, "v2");
     assert_eq!(call.answer().await, "v2");
