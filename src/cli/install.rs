@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::{Exit, output, usage_error};
 use crate::home::Home;
-use crate::install::{HOSTS, Host, Wiring};
+use crate::install::{HOSTS, Host, Plan, Wiring};
 
 const PI_TOOLS: &[&str] = &["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
 
@@ -42,15 +42,10 @@ impl Install {
             tools.iter().map(|tool| tool.trim().to_owned()).filter(|tool| !tool.is_empty()).collect()
         });
         wiring.approve.iter().flatten().for_each(|tool| check_pi_tool(tool));
-        let changes = host.plan_install(&wiring)?;
-        for change in &changes {
-            output::print(output::inert(&change.diff()))?;
-            if !self.target.dry_run {
-                change.install(&home)?;
-            }
-        }
+        let plan = host.plan_install(&wiring)?;
+        self.target.carry_out(&plan, &home)?;
         output::print(
-            match (changes.is_empty(), self.target.dry_run) {
+            match (plan.changes.is_empty(), self.target.dry_run) {
                 (true, _) => format!("{} is wired already; nothing changed. {}", host.title, host.advice),
                 (false, true) => "Nothing was changed.".into(),
                 (false, false) => installed(host),
@@ -85,17 +80,25 @@ impl Target {
         Host::named(&self.host).context("there is no such host")
     }
 
+    /// The changes are shown only once they are all made, so that none is shown that was not.
+    fn carry_out(&self, plan: &Plan, home: &Home) -> anyhow::Result<()> {
+        if !self.dry_run {
+            plan.carry_out(home)?;
+        }
+        for change in &plan.changes {
+            output::print(output::inert(&change.diff()))?;
+        }
+        if let Some(obstacle) = self.dry_run.then(|| plan.obstacle()).flatten() {
+            output::print(output::inert(&obstacle))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn uninstall(self) -> anyhow::Result<Exit> {
         let (home, host) = (Home::locate()?, self.host()?);
-        let changes = host.plan_uninstall(&home, &Wiring::here(&home)?)?;
-        // Last first, so that a folder is empty by the time that the file it was made for goes.
-        for change in changes.iter().rev() {
-            output::print(output::inert(&change.diff()))?;
-            if !self.dry_run {
-                change.uninstall(&home)?;
-            }
-        }
-        output::print(if changes.is_empty() || self.dry_run {
+        let plan = host.plan_uninstall(&home, &Wiring::here(&home)?)?;
+        self.carry_out(&plan, &home)?;
+        output::print(if plan.changes.is_empty() || self.dry_run {
             "Nothing was changed.".into()
         } else {
             format!("farhail is out of {}.", host.title)

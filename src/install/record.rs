@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::ids::Digest;
 use crate::home::{self, Home};
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// `None` if there was no file.
     pub original: Option<String>,

@@ -14,12 +14,12 @@ pub fn hosts(home: &Home) -> anyhow::Result<()> {
         host.is_present() && host.examine(&wiring).is_some_and(|found| found.status != Health::Ok)
     }) {
         let Ok(plan) = host.plan_install(&wiring) else { continue };
-        let files: Vec<_> = plan.iter().map(|change| change.path.display().to_string()).collect();
+        let files: Vec<_> = plan.changes.iter().map(|change| change.path.display().to_string()).collect();
         if cliclack::confirm(format!("Wire {} to farhail? That changes {}.", host.title, files.join(" and ")))
             .initial_value(true)
             .interact()?
         {
-            match plan.iter().try_for_each(|change| change.install(home)) {
+            match plan.carry_out(home) {
                 Ok(()) => cliclack::log::success(install::installed(host))?,
                 // Outside the wizard's frame, since it may hold entries to paste.
                 Err(error) => output::say(format_args!("{error:#}")),

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod entries;
+mod read_only;
 mod restoring;
 
 use std::collections::BTreeMap;
