@@ -1,9 +1,14 @@
 //! What is particular to Telegram: formatting, toggles, media and groups.
 
+mod content;
+mod files;
+
+use std::time::{Duration, Instant};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use crate::support::telegram::{ADMIN, GUEST, SUPERGROUP};
+use crate::support::telegram::{ADMIN, Fault, GUEST, SUPERGROUP};
 use crate::support::{Card, Crowd, Home, PNG, Phone, Style, Telegram, assert_has, paired};
 
 #[tokio::test]
@@ -14,6 +19,51 @@ async fn mentions_and_commands_are_inert() {
     let card = phone.card(text).await;
     assert!(card.shows("@someone", &Style::Code), "{card:#?}");
     assert!(card.shows("/stop", &Style::Code), "{card:#?}");
+}
+
+#[tokio::test]
+async fn a_link_that_telegram_would_drop_keeps_its_address() {
+    let (phone, home) = paired::<Telegram>().await;
+    let text = "See [`main.rs`](https://example.com/main.rs) and [the preview](http://localhost:3000/a)";
+    home.agent("alpha").await.notify(text).await;
+    let card = phone.card("See").await;
+    assert!(card.shows("main.rs", &Style::Link("https://example.com/main.rs".into())), "{card:#?}");
+    assert_has(card.text, "http://localhost:3000/a");
+}
+
+#[tokio::test]
+async fn a_command_for_another_bot_is_ignored() {
+    let phone = Telegram::start().await;
+    let home = Home::with(&phone.group_settings());
+    let agent = home.agent("alpha").await;
+    agent.notify("Listening").await;
+    phone.in_group(ADMIN).say("/away@otherbot");
+    phone.in_group(ADMIN).say("/pending@Farhail_Test_Bot");
+    phone.card("Nothing is waiting").await;
+    assert_eq!(phone.cards().await.len(), 2);
+    assert!(agent.inbox().await.is_empty());
+}
+
+#[tokio::test]
+async fn a_forwarded_command_is_not_obeyed() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    agent.notify("Listening").await;
+    phone.owner().forward(GUEST, "/away");
+    phone.say("/pending").await;
+    phone.card("Nothing is waiting").await;
+    assert!(phone.cards_with("You are away").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_wait_that_only_a_header_names_is_obeyed() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    phone.fail("sendMessage", 1, Fault::ProxyRetryAfter(2));
+    let started = Instant::now();
+    agent.start("notify_human", json!({"message": "Built"})).await;
+    phone.card("Built").await;
+    assert!(started.elapsed() >= Duration::from_secs(2));
 }
 
 #[tokio::test]

@@ -88,7 +88,11 @@ impl Content {
 /// a line break to cut at, Telegram Desktop as far as half the limit. It then trims the part.
 pub fn part_by_length(text: &str, limit: usize) -> Part {
     const TRIMMED: usize = 48;
-    if Unit::Utf16.count(text) + TRIMMED >= limit / 2 { Part::NearLimit } else { Part::Whole }
+    match Unit::Utf16.count(text) {
+        length if length == limit => Part::AtLimit,
+        length if length + TRIMMED >= limit / 2 => Part::NearLimit,
+        _ => Part::Whole,
+    }
 }
 
 /// Whether a link's label already is its address, give or take the scheme.

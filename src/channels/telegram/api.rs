@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{errors, render};
-use crate::channels::{Download, Result};
+use crate::channels::Result;
+use crate::channels::chat::http::retry_after;
 use crate::clock;
 use crate::core::ids::ChatId;
 use crate::core::layout::Post;
@@ -151,8 +152,8 @@ pub struct Topic {
 }
 
 #[derive(Deserialize)]
-pub struct File {
-    pub file_path: String,
+pub struct Bot {
+    pub username: String,
 }
 
 #[derive(Deserialize)]
@@ -168,6 +169,7 @@ struct Success<T> {
 pub struct Api {
     pub http: Http,
     pub base: String,
+    pub is_on_this_machine: bool,
     pub token: Secret,
 }
 
@@ -202,16 +204,6 @@ impl Api {
         Ok(self.exchange(request, self.http.timeout(size)).await?.0)
     }
 
-    pub async fn download(&self, path: &str) -> Result<Download<'_>> {
-        let request =
-            self.http.client()?.get(format!("{}/file/bot{}/{path}", self.base, self.token.expose()));
-        let response = self.http.within(self.http.timeout(0), request.send()).await?;
-        match response.status() {
-            status if status.is_success() => Ok(Download { http: &self.http, response }),
-            status => Err(errors::classify(status, &[])),
-        }
-    }
-
     fn post(&self, method: &str) -> Result<RequestBuilder> {
         Ok(self.http.client()?.post(format!("{}/bot{}/{method}", self.base, self.token.expose())))
     }
@@ -225,11 +217,12 @@ impl Api {
             let response = request.send().await?;
             let date = response.headers().get(header::DATE);
             let time = date.and_then(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()).ok());
-            Ok((response.status(), time.map_or_else(clock::now, Time::from), response.bytes().await?))
+            let time = time.map_or_else(clock::now, Time::from);
+            Ok((response.status(), retry_after(&response), time, response.bytes().await?))
         };
-        let (status, time, body) = self.http.within(timeout, exchange).await?;
+        let (status, wait, time, body) = self.http.within(timeout, exchange).await?;
         if !status.is_success() {
-            return Err(errors::classify(status, &body));
+            return Err(errors::classify(status, wait, &body));
         }
         self.http.parse(&body).map(|Success { result }| (result, time))
     }

@@ -9,6 +9,7 @@ use crate::core::failure::{Class, Failure};
 use crate::core::ids::ChatId;
 
 pub const NOT_MODIFIED: &str = "message is not modified";
+pub const TOO_BIG: &str = "A bot can fetch files of up to 20 MB.";
 
 /// Whether it was the formatting that Telegram refused.
 pub fn is_about_markup(failure: &Failure) -> bool {
@@ -29,42 +30,47 @@ struct Parameters {
     migrate_to_chat_id: Option<i64>,
 }
 
-pub fn classify(status: StatusCode, body: &[u8]) -> Failure {
+/// `wait` is from the `Retry-After` header.
+pub fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Failure {
     let Refusal { description, parameters } = serde_json::from_slice(body).unwrap_or_default();
     // With no description it is a proxy or a captive portal that refuses, and that may pass.
     let Some(said) = description else {
-        let class = if status == StatusCode::PAYLOAD_TOO_LARGE { Class::Permanent } else { Class::Retry };
+        let class = match status {
+            StatusCode::PAYLOAD_TOO_LARGE => Class::Permanent,
+            _ => wait.map_or(Class::Retry, Class::RetryAfter),
+        };
         return class.because(format!("Telegram, or something on the way to it, answered {status}."));
     };
     let mentions = |words| said.contains(words);
-    let (class, fix) = match (status.as_u16(), parameters.retry_after, parameters.migrate_to_chat_id) {
+    let wait = parameters.retry_after.map(Duration::from_secs).or(wait);
+    let (class, fix) = match (status.as_u16(), wait, parameters.migrate_to_chat_id) {
         (_, _, Some(chat)) => (Class::Moved(ChatId(chat.to_string())), ""),
-        (_, Some(seconds), _) => (Class::RetryAfter(Duration::from_secs(seconds)), ""),
+        (_, Some(wait), _) => (Class::RetryAfter(wait), ""),
         (429 | 500.., ..) => (Class::Retry, ""),
         (401 | 404, ..) => {
-            (Class::Permanent, " Check telegram.botToken against the token that @BotFather shows.")
+            (Class::Permanent, "Check telegram.botToken against the token that @BotFather shows.")
         }
         (409, ..) if mentions("ebhook") => (
             Class::Rival,
-            " Replies go to a webhook. Remove it with the Bot API's deleteWebhook, or use another bot.",
+            "Replies go to a webhook. Remove it with the Bot API's deleteWebhook, or use another bot.",
         ),
         (409, ..) => (Class::Rival, ""),
         (403, ..) if mentions("blocked") => {
-            (Class::Permanent, " Open the bot's chat in Telegram and unblock it.")
+            (Class::Permanent, "Open the bot's chat in Telegram and unblock it.")
         }
         (403, ..) if mentions("initiate") => {
-            (Class::Permanent, " Open the bot's chat in Telegram and press Start.")
+            (Class::Permanent, "Open the bot's chat in Telegram and press Start.")
         }
-        (403, ..) => (Class::Permanent, " Add the bot to the chat again, or change telegram.chatId."),
+        (403, ..) => (Class::Permanent, "Add the bot to the chat again, or change telegram.chatId."),
         _ if mentions("chat not found") => {
-            (Class::Permanent, " Check telegram.chatId, and press Start in the bot's chat.")
+            (Class::Permanent, "Check telegram.chatId, and press Start in the bot's chat.")
         }
         _ if mentions("message to edit not found") || mentions("can't be edited") => (Class::Gone, ""),
         _ if ["thread not found", "TOPIC_CLOSED", "TOPIC_DELETED"].into_iter().any(mentions) => {
             (Class::ThreadGone, "")
         }
-        _ if mentions("file is too big") => (Class::Permanent, " A bot can fetch files of up to 20 MB."),
+        _ if mentions("file is too big") => (Class::Permanent, TOO_BIG),
         _ => (Class::Permanent, ""),
     };
-    class.because(format!("Telegram said “{said}”.{fix}"))
+    class.because(format!("Telegram said “{said}”. {fix}").trim_end())
 }

@@ -1,9 +1,16 @@
 //! Telegram, through the Bot API and one long poll.
 
 mod api;
+mod chats;
+mod content;
 pub mod detail;
+mod entities;
 mod errors;
+mod files;
+mod media;
 mod render;
+mod rich;
+mod seen_files;
 mod setup;
 mod updates;
 
@@ -15,8 +22,11 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use reqwest::multipart::Part;
 use serde::de::IgnoredAny;
+use tokio::sync::OnceCell;
 
 use self::api::{Api, Markup, Method, Placement};
+use self::seen_files::SeenFiles;
+use self::updates::{Reader, Update};
 use super::audience::chat_settings;
 use super::guide::{Finding, Invitation};
 use super::{
@@ -44,6 +54,7 @@ const ABILITIES: Abilities = Abilities {
     manner: Manner::Chat,
     file_bytes: Some(50 << 20),
 };
+const PUBLIC_API: &str = "https://api.telegram.org";
 const PHOTO_BYTES: u64 = 10 << 20;
 const TOAST_CHARS: usize = 200;
 const LONGEST_POLL: u32 = 50;
@@ -61,7 +72,7 @@ impl Settings {
 
     fn account(&self, network: &net::Settings) -> std::result::Result<Account, Incomplete> {
         let token = self.bot_token.as_ref().ok_or(Incomplete("telegram.botToken"))?;
-        let base = BaseUrl::or(self.api_url.as_ref(), "https://api.telegram.org");
+        let base = BaseUrl::or(self.api_url.as_ref(), PUBLIC_API);
         // The part before the colon is the bot's id, which outlasts a change of token.
         let bot = token.expose().split(':').next().unwrap_or_default();
         let poll_seconds = self.poll_seconds.map_or(LONGEST_POLL, NonZeroU32::get).min(LONGEST_POLL);
@@ -79,9 +90,11 @@ impl Settings {
                 api: Api {
                     http: Http::new("Telegram", base, network),
                     base: base.to_owned(),
+                    is_on_this_machine: self.api_url.as_ref().is_some_and(BaseUrl::is_loopback),
                     token: token.clone(),
                 },
                 bot: bot.parse().unwrap_or_default(),
+                username: OnceCell::new(),
                 poll_seconds,
                 poll: Mutex::default(),
             }),
@@ -92,6 +105,8 @@ impl Settings {
 struct Telegram {
     api: Api,
     bot: i64,
+    /// Asked for when the first command names a bot.
+    username: OnceCell<String>,
     poll_seconds: u32,
     poll: Mutex<Poll>,
 }
@@ -104,6 +119,11 @@ struct Poll {
 }
 
 impl Telegram {
+    async fn username(&self) -> Result<&str> {
+        let ask = async || Ok(self.api.call::<api::Bot>(&Method::GetMe {}).await?.username);
+        self.username.get_or_try_init(ask).await.map(String::as_str)
+    }
+
     async fn send_once(&self, outgoing: &Outgoing<'_>) -> Result<Posted> {
         let message = match &outgoing.post.file {
             None => {
@@ -205,24 +225,29 @@ impl Channel for Telegram {
         }
     }
 
-    async fn receive(&self, _: &Resume<'_>) -> Result<Batch> {
+    async fn receive(&self, resume: &Resume<'_>) -> Result<Batch> {
         let Poll { offset, is_healthy } = *self.poll.lock();
         // At first and after a failure, a poll that returns at once shows that all is well.
         let timeout = if is_healthy { self.poll_seconds } else { 0 };
         let request = Method::GetUpdates { offset, timeout, allowed_updates: updates::KINDS };
-        let result =
-            self.api.call_within::<Vec<updates::Update>>(&request, Duration::from_secs(timeout.into())).await;
+        let result = self.api.call_within::<Vec<Update>>(&request, Duration::from_secs(timeout.into())).await;
         self.poll.lock().is_healthy = result.is_ok();
         let (updates, server_time) = result?;
+        let names_a_bot = updates.iter().any(Update::names_a_bot);
+        let mut reader = Reader {
+            bot_id: self.bot,
+            bot_username: if names_a_bot { Some(self.username().await?) } else { None },
+            now: server_time,
+            seen_files: SeenFiles::load(resume.cursor.as_deref()),
+        };
         // Not a running maximum: ids start afresh after a week of quiet.
         self.poll.lock().offset = updates.last().map(|update| update.update_id + 1);
-        let events = updates.into_iter().filter_map(|update| update.into_event(self.bot, server_time));
-        Ok(Batch { events: events.collect(), ..Batch::default() })
+        let events = updates.into_iter().filter_map(|update| update.into_event(&mut reader)).collect();
+        Ok(Batch { events, cursor: reader.seen_files.cursor(), ..Batch::default() })
     }
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {
-        let found: api::File = self.api.call(&Method::GetFile { file_id: &file.handle }).await?;
-        self.api.download(&found.file_path).await
+        Ok(Download { http: &self.api.http, response: files::fetch(&self.api, &file.handle).await? })
     }
 
     async fn acknowledge(&self, tap: &TapId, note: Option<&str>) -> Result<()> {

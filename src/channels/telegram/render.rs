@@ -48,17 +48,22 @@ fn body(text: &Text, html: &mut String) {
     }
     // Telegram looks for mentions neither in code nor in links.
     let mut shielded = 0;
+    let mut is_in_link = false;
     for token in tokens(&text.source, MOST_SPANS) {
         let shields =
             |style: &Style| usize::from(matches!(style, Style::Code | Style::Block { .. } | Style::Link(_)));
         match token {
             Token::Text(text) if shielded > 0 => escape(text, html),
             Token::Text(text) => prose(text, html),
+            // Code cannot overlap a link, and Telegram would keep the code and drop the address.
+            Token::Open(Style::Code) | Token::Close(Style::Code) if is_in_link => {}
             Token::Open(style) => {
+                is_in_link |= matches!(style, Style::Link(_));
                 shielded += shields(&style);
                 html.push_str(&tags(&style).0);
             }
             Token::Close(style) => {
+                is_in_link &= !matches!(style, Style::Link(_));
                 shielded -= shields(&style);
                 html.push_str(tags(&style).1);
             }
@@ -86,11 +91,16 @@ fn tags(style: &Style) -> (String, &'static str) {
 
 /// Shows `@name` and `/word` as code, so that neither pings someone nor sends a command on a tap.
 fn prose(text: &str, html: &mut String) {
+    text.split_inclusive(char::is_whitespace).for_each(|word| prose_word(word, html));
+}
+
+fn prose_word(text: &str, html: &mut String) {
+    let address_start = text.find("://").map(|at| at + "://".len());
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let mut done = 0;
     for (start, _) in text.match_indices(['@', '/']) {
         let (before, after) = (&text[..start], &text[start + 1..]);
-        let in_address = before.rsplit(char::is_whitespace).next().is_some_and(|word| word.contains("://"));
+        let in_address = address_start.is_some_and(|at| at <= start);
         let joined = before.ends_with(|c: char| c.is_alphanumeric() || "_/<>".contains(c));
         if start < done || in_address || joined || !after.starts_with(is_word) {
             continue;

@@ -14,6 +14,17 @@ struct OpenTag<'a> {
     style: Style,
     /// Where its content starts in the visible text.
     start: usize,
+    /// How many styles had ended before it.
+    styles_before: usize,
+}
+
+impl OpenTag<'_> {
+    /// Telegram drops a link without a word if its host has no dot, or if code takes its place.
+    fn is_kept(&self, styled: &[(Style, String)]) -> bool {
+        let Style::Link(address) = &self.style else { return true };
+        let has_dot = address.split('/').nth(2).is_none_or(|host| host.contains(['.', '[']));
+        has_dot && styled[self.styles_before..].iter().all(|(style, _)| *style != Style::Code)
+    }
 }
 
 pub fn parse(html: &str) -> Result<Formatted> {
@@ -35,13 +46,15 @@ pub fn parse(html: &str) -> Result<Formatted> {
                 )));
             }
             let content = formatted.text[opened.start..].to_owned();
-            formatted.styled.push((opened.style, content));
+            if opened.is_kept(&formatted.styled) {
+                formatted.styled.push((opened.style, content));
+            }
         } else {
             let (name, attributes) = tag.split_once(' ').unwrap_or((tag, ""));
             let style = style(name, attributes)
                 .ok_or_else(|| unparsable(format!("Unsupported start tag \"{name}\" {at}")))?;
             let start = formatted.text.len();
-            open.push(OpenTag { name, style, start });
+            open.push(OpenTag { name, style, start, styles_before: formatted.styled.len() });
         }
         rest = after;
     }

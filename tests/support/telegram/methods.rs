@@ -8,7 +8,7 @@ use super::requests::{
     BotCommand, ChatId, InlineKeyboardMarkup, ParseMode, ReplyMarkup, ReplyParameters, Request, SendFile,
     Upload,
 };
-use super::state::{self, State};
+use super::state::{self, Hosting, State};
 use super::{ADMIN, CHANNEL, GROUP, GUEST, OWNER, Telegram};
 use crate::support::phone::{Attachment, Button, Card, Phone, Priority};
 
@@ -171,6 +171,12 @@ impl State {
         ensure(self.files[index].len() <= 20 * MEGABYTE, "file is too big")?;
         let mut file = state::file(index, &self.files[index]);
         file["file_path"] = json!(format!("files/{index}"));
+        if let Hosting::Local(folder) = &self.hosting {
+            let path = folder.join(format!("files/{index}"));
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(&path, &self.files[index]).unwrap();
+            file["file_path"] = json!(path);
+        }
         Ok(file)
     }
 }

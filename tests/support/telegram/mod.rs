@@ -22,8 +22,8 @@ use tokio::net::TcpListener;
 use super::phone::{Card, Phone};
 use super::wait::Watched;
 pub use person::{ADMIN, GUEST, OWNER, Person, User};
-pub use state::Fault;
 use state::State;
+pub use state::{Fault, Hosting};
 
 pub const GROUP: i64 = -4001;
 /// What [`GROUP`] becomes when it is upgraded.
@@ -94,6 +94,10 @@ impl Telegram {
     /// Waits until a download has been asked for.
     pub async fn download_started(&self) {
         self.state.expect("a download", |state| (state.downloads > 0).then_some(())).await;
+    }
+
+    pub fn set_hosting(&self, hosting: Hosting) {
+        self.state.update(|state| state.hosting = hosting);
     }
 
     pub fn set_blocked(&self, blocked: bool) {

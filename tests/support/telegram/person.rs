@@ -98,6 +98,30 @@ impl<'a> Person<'a> {
         })
     }
 
+    /// Replies to the words `part`, which the person has selected in the card.
+    pub fn quote_part(&self, card: &Card, part: &str, text: &str) -> Sent {
+        let position = card.text[..card.text.find(part).unwrap()].encode_utf16().count();
+        self.send(|state, message| {
+            write(message, text);
+            message["reply_to_message"] = state.message_of(card);
+            message["quote"] = json!({"text": part, "position": position, "is_manual": true});
+        })
+    }
+
+    /// Sends a message whose content is these fields of the API's `Message`.
+    pub fn send_fields(&self, fields: Value) -> Sent {
+        self.send(|_, message| message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone()))
+    }
+
+    pub fn send_sticker(&self, emoji: &str) -> Sent {
+        let mut sticker = self.state.update(|state| state.store(b"RIFF"));
+        let details = json!({
+            "type": "regular", "width": 512, "height": 512, "is_animated": false, "is_video": false, "emoji": emoji,
+        });
+        sticker.as_object_mut().unwrap().extend(details.as_object().unwrap().clone());
+        self.send_fields(json!({"sticker": sticker}))
+    }
+
     /// Sends a text of any length, in as many messages as the app makes of it.
     pub async fn paste(&self, text: &str) {
         self.paste_after(text, |head| self.say(head)).await;
@@ -146,20 +170,25 @@ impl<'a> Person<'a> {
     }
 
     pub fn edit(&self, sent: &Sent, text: &str) {
-        self.change(sent, |message| write(message, text));
+        self.change(sent, |_, message| write(message, text));
+    }
+
+    pub fn replace_photo(&self, sent: &Sent, bytes: &[u8]) {
+        self.change(sent, |state, message| add_photo(state, message, bytes, ""));
     }
 
     /// An edit that changes nothing, which Telegram sends when a message gets a reaction.
     pub fn touch(&self, sent: &Sent) {
-        self.change(sent, |_| {});
+        self.change(sent, |_, _| {});
     }
 
-    fn change(&self, Sent(message): &Sent, change: impl FnOnce(&mut Value)) {
-        let mut message = message.clone();
-        change(&mut message);
-        message["edit_date"] = message["date"].clone();
-        let push = |state: &mut State| state.queue.push("edited_message", message);
-        self.state.update(push);
+    fn change(&self, Sent(message): &Sent, change: impl FnOnce(&mut State, &mut Value)) {
+        self.state.update(|state| {
+            let mut message = message.clone();
+            change(state, &mut message);
+            message["edit_date"] = message["date"].clone();
+            state.queue.push("edited_message", message);
+        });
     }
 
     /// Presses a button as it was on `card`, even if an edit has since removed it.
@@ -246,14 +275,23 @@ fn add_photo(state: &mut State, message: &mut Value, bytes: &[u8], caption: &str
     });
     message["photo"] = json!(sizes);
     if !caption.is_empty() {
-        message["caption"] = json!(caption);
+        write(message, caption);
     }
 }
 
-fn write(message: &mut Value, text: &str) {
-    message["text"] = json!(text);
+/// Sets the text, or the caption of a message with a file.
+fn write(message: &mut Value, typed: &str) {
+    let has_file = ["photo", "document", "voice"].iter().any(|field| message.get(field).is_some());
+    let [text_field, entities_field] =
+        if has_file { ["caption", "caption_entities"] } else { ["text", "entities"] };
+    let (text, mut entities) = typing::format(typed);
     if text.starts_with('/') {
         let length = text.find(' ').unwrap_or(text.len());
-        message["entities"] = json!([{"type": "bot_command", "offset": 0, "length": length}]);
+        entities.insert(0, json!({"type": "bot_command", "offset": 0, "length": length}));
+    }
+    message[text_field] = json!(text);
+    message[entities_field] = json!(entities);
+    if entities.is_empty() {
+        message.as_object_mut().unwrap().remove(entities_field);
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::error::{Refusal, Result, ensure, mistake};
 use super::requests::{GetUpdates, Request, Upload};
-use super::state::{Fault, State};
+use super::state::{Fault, Hosting, State};
 use super::{Telegram, queue};
 use crate::support::phone::Phone;
 use crate::support::wait::Watched;
@@ -62,6 +62,10 @@ async fn respond(
             let status = StatusCode::from_u16(code).unwrap();
             return Ok((status, format!("<html>{status}</html>")).into_response());
         }
+        Some(Fault::ProxyRetryAfter(seconds)) => {
+            let wait = [(header::RETRY_AFTER, seconds.to_string())];
+            return Ok((StatusCode::TOO_MANY_REQUESTS, wait, "<html>Slow down</html>").into_response());
+        }
         Some(Fault::BadMarkup) => return Err(Refusal::BadMarkup),
         Some(Fault::HangBefore) => pending().await,
         Some(Fault::HangAfter | Fault::Repeat) | None => {}
@@ -86,7 +90,8 @@ async fn download(
     authorize(&bot)?;
     state.update(|state| state.downloads += 1);
     state.when(|state| (!state.holds_downloads).then_some(())).await;
-    let bytes = state.read(|state| state.files.get(index).cloned());
+    let bytes = state
+        .read(|state| state.files.get(index).filter(|_| matches!(state.hosting, Hosting::Telegram)).cloned());
     bytes.ok_or(Refusal::UnknownMethod)
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -20,6 +21,7 @@ pub struct State {
     pub last_message_ids: HashMap<i64, i64>,
     /// A file's id and its path are both its index here.
     pub files: Vec<Vec<u8>>,
+    pub hosting: Hosting,
     pub downloads: usize,
     pub holds_downloads: bool,
     /// For each button press that can be answered, the bot's answer once it has come.
@@ -35,8 +37,21 @@ pub struct State {
     pub mistakes: Vec<String>,
 }
 
+/// Whose Bot API server this is.
+#[derive(Default)]
+pub enum Hosting {
+    #[default]
+    Telegram,
+    /// One's own, which serves no files.
+    Own,
+    /// One's own with `--local`, which saves files under this folder and gives their paths.
+    Local(PathBuf),
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
+    /// A 429 from the proxy in front of Telegram, which names the wait only in a header.
+    ProxyRetryAfter(u32),
     /// A 429 that names a wait in seconds.
     RetryAfter(u32),
     /// This status with a body that is not JSON, as from the proxy in front of Telegram.
