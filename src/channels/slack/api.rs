@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Response, StatusCode, header};
+use reqwest::{RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::channels::Result;
+use crate::channels::chat::http::retry_after;
 use crate::core::failure::{Class, Failure};
 use crate::net::Http;
 use crate::values::Secret;
+
+pub const TOO_MANY_SOCKETS: &str =
+    "Other programs hold all of this app's sockets. Stop them, or give farhail an app of its own.";
 
 pub type Form = Vec<(&'static str, String)>;
 
@@ -90,21 +94,18 @@ impl Api {
 
     /// `bytes` is the size of the request's body.
     pub async fn send(&self, request: RequestBuilder, bytes: u64) -> Result<Response> {
-        let response = self.http.within(self.http.timeout(bytes), request.send()).await?;
-        let wait = response
-            .headers()
-            .get(header::RETRY_AFTER)
-            .and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-        let class = match (response.status(), wait) {
-            (status, _) if status.is_success() => return Ok(response),
-            (_, Some(seconds)) => Class::RetryAfter(Duration::from_secs(seconds)),
-            (status, _) if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
-                Class::Retry
-            }
-            _ => Class::Permanent,
-        };
-        Err(class.because(format!("Slack answered {}.", response.status())))
+        successful(self.http.within(self.http.timeout(bytes), request.send()).await?)
     }
+}
+
+pub fn successful(response: Response) -> Result<Response> {
+    let class = match (response.status(), retry_after(&response)) {
+        (status, _) if status.is_success() => return Ok(response),
+        (_, Some(wait)) => Class::RetryAfter(wait),
+        (status, _) if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => Class::Retry,
+        _ => Class::Permanent,
+    };
+    Err(class.because(format!("Slack answered {}.", response.status())))
 }
 
 fn classify(Verdict { error, needed, .. }: Verdict, setting: &str) -> Failure {
@@ -119,7 +120,7 @@ fn classify(Verdict { error, needed, .. }: Verdict, setting: &str) -> Failure {
         "thread_not_found" | "cannot_reply_to_message" | "invalid_thread_ts" => {
             (Class::ThreadGone, String::new())
         }
-        "too_many_websockets" => (Class::Rival, String::new()),
+        "too_many_websockets" => (Class::Rival, format!(" {TOO_MANY_SOCKETS}")),
         "invalid_auth"
         | "not_authed"
         | "token_revoked"

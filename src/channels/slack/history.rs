@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::api::Api;
-use super::events::{self, Directory, Message};
+use super::directory::Directory;
+use super::events::{self, Message};
 use crate::channels::gap::unless_refused;
 use crate::channels::{Event, Result, Resume};
 use crate::clock;

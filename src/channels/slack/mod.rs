@@ -1,8 +1,12 @@
 //! Slack, through its Web API and Socket Mode, which needs no public address.
 
 mod api;
+mod content;
+mod directory;
 mod events;
+mod files;
 mod history;
+mod markup;
 mod render;
 mod setup;
 mod socket;
@@ -16,15 +20,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use self::api::Api;
-use self::events::Directory;
+use self::directory::Directory;
 use super::audience::chat_settings;
+use super::chat::calls_for_mention;
 use super::guide::{Finding, Invitation};
 use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
 use crate::core::failure::Class;
-use crate::core::ids::{AccountId, ChatId, Digest, PostId, ThreadId};
+use crate::core::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
 use crate::core::layout::{Abilities, Manner, Post, Upload};
 use crate::core::limits;
 use crate::net::{self, Http};
@@ -122,8 +127,23 @@ impl Slack {
         Err(Class::Moved(channel.id).because("The direct messages have an id of their own."))
     }
 
-    async fn post(&self, chat: &ChatId, thread: Option<&ThreadId>, post: &Post) -> Result<String> {
-        let mut form = render::form(chat, post);
+    /// By default Slack notifies people of a message in a channel or a thread only if it mentions them.
+    async fn mentions(&self, outgoing: &Outgoing<'_>) -> Vec<UserId> {
+        match (calls_for_mention(outgoing), events::is_direct(&outgoing.chat.0), outgoing.thread) {
+            (false, ..) | (true, true, None) => Vec::new(),
+            (true, true, Some(_)) => Vec::from_iter(self.directory.partner(&self.api, outgoing.chat).await),
+            (true, false, _) => outgoing.answerers.to_vec(),
+        }
+    }
+
+    async fn post(
+        &self,
+        chat: &ChatId,
+        thread: Option<&ThreadId>,
+        post: &Post,
+        mentions: &[UserId],
+    ) -> Result<String> {
+        let mut form = render::form(chat, post, mentions);
         form.extend([
             ("unfurl_links", "false".into()),
             ("unfurl_media", "false".into()),
@@ -186,19 +206,20 @@ impl Channel for Slack {
         if let Some(file) = &outgoing.post.file {
             return Ok(Posted { id: PostId(self.upload(outgoing, file).await?), position: None });
         }
-        let ts = self.post(outgoing.chat, outgoing.thread, outgoing.post).await?;
+        let mentions = self.mentions(outgoing).await;
+        let ts = self.post(outgoing.chat, outgoing.thread, outgoing.post, &mentions).await?;
         Ok(Posted { position: Some(events::position(&ts)), id: PostId(ts) })
     }
 
     async fn edit(&self, id: &PostId, outgoing: &Outgoing<'_>) -> Result<()> {
-        let mut form = render::form(outgoing.chat, outgoing.post);
+        let mut form = render::form(outgoing.chat, outgoing.post, &[]);
         form.push(("ts", id.0.clone()));
         self.api.call::<IgnoredAny>("chat.update", &form).await.map(drop)
     }
 
     async fn open_thread(&self, chat: &ChatId, name: &str) -> Result<ThreadId> {
         self.need_a_channel(chat).await?;
-        self.post(chat, None, &Post::quiet(name.into(), Vec::new())).await.map(ThreadId)
+        self.post(chat, None, &Post::quiet(name.into(), Vec::new()), &[]).await.map(ThreadId)
     }
 
     async fn receive(&self, resume: &Resume<'_>) -> Result<Batch> {
@@ -210,21 +231,7 @@ impl Channel for Slack {
     }
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {
-        // The token goes with it, and a shared file's address could be anyone's.
-        if !net::is_on(&file.handle, &self.api.base, &["slack.com"]) {
-            return Err(Class::Permanent.because("It is not stored at Slack."));
-        }
-        let response = self
-            .api
-            .send(self.api.http.client()?.get(&file.handle).bearer_auth(self.api.bot_token.expose()), 0)
-            .await?;
-        // Without the right to read a file, Slack answers 200 with its sign-in page.
-        let kind = response.headers().get("content-type");
-        let is_page = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
-        if is_page && !mime_guess::from_path(&file.name).iter_raw().any(|kind| kind == "text/html") {
-            return Err(Class::Permanent.because("Give the app the scope files:read, and install it again."));
-        }
-        Ok(Download { http: &self.api.http, response })
+        Ok(Download { http: &self.api.http, response: files::fetch(&self.api, file).await? })
     }
 
     /// The press itself was acknowledged as it arrived.

@@ -3,27 +3,37 @@
 use serde_json::{Value, json};
 
 use super::api::Form;
-use crate::core::ids::ChatId;
+use crate::core::ids::{ChatId, UserId};
 use crate::core::layout::Post;
 use crate::text::Format;
 use crate::text::markdown::{Style, Token, tokens};
 
+const SECTION: &str = "rich_text_section";
 /// Beyond this, formatting stays as written, to keep within the size of a message.
 const MOST_SPANS: usize = 80;
+/// Each takes room in the notification's text.
+const MOST_MENTIONS: usize = 100;
 
-pub fn form(chat: &ChatId, post: &Post) -> Form {
+pub fn form(chat: &ChatId, post: &Post, mentions: &[UserId]) -> Form {
+    // Slack refuses the whole message over an id that is not a user's.
+    let is_user = |id: &&str| {
+        id.starts_with(['U', 'W']) && id.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+    };
+    let mentions: Vec<_> =
+        mentions.iter().map(|id| id.0.as_str()).filter(is_user).take(MOST_MENTIONS).collect();
     let words = [post.heading.as_str()]
         .into_iter()
         .chain(post.body.iter().map(|text| text.source.as_str()))
         .chain(post.footer.as_deref());
     // Only a notification shows `text`, and an edit refuses one over 4,000 bytes.
     let fallback = escape(&words.collect::<Vec<_>>().join("\n"));
-    let fallback = crate::text::Unit::Bytes.clip(&fallback, 3900);
+    let calls: String = mentions.iter().map(|id| format!(" <@{id}>")).collect();
+    let fallback = crate::text::Unit::Bytes.clip(&fallback, 3900usize.saturating_sub(calls.len())) + &calls;
     vec![
         ("channel", chat.0.clone()),
         ("text", fallback),
         ("parse", "none".into()),
-        ("blocks", blocks(post).to_string()),
+        ("blocks", blocks(post, &mentions).to_string()),
     ]
 }
 
@@ -31,7 +41,7 @@ pub fn escape(text: &str) -> String {
     html_escape::encode_text(text).into_owned()
 }
 
-fn blocks(post: &Post) -> Value {
+fn blocks(post: &Post, mentions: &[&str]) -> Value {
     let mut rich = RichText::default();
     rich.push(&post.heading, &[Style::Bold]);
     for (index, text) in post.body.iter().enumerate() {
@@ -48,6 +58,10 @@ fn blocks(post: &Post) -> Value {
     if let Some(footer) = &post.footer {
         rich.push("\n\n", &[]);
         rich.push(footer, &[Style::Italic]);
+    }
+    for (index, id) in mentions.iter().enumerate() {
+        rich.push(if index == 0 { "\n" } else { " " }, &[]);
+        rich.add(SECTION, json!({ "type": "user", "user_id": id }));
     }
     let parts: Vec<_> =
         rich.0.into_iter().map(|(kind, elements)| json!({ "type": kind, "elements": elements })).collect();
@@ -66,7 +80,7 @@ struct RichText(Vec<(&'static str, Vec<Value>)>);
 
 impl RichText {
     fn push(&mut self, text: &str, styles: &[Style]) {
-        let (mut kind, mut element) = ("rich_text_section", json!({ "type": "text", "text": text }));
+        let (mut kind, mut element) = (SECTION, json!({ "type": "text", "text": text }));
         for style in styles {
             match style {
                 Style::Block { .. } => kind = "rich_text_preformatted",
@@ -76,8 +90,13 @@ impl RichText {
                 }
             }
         }
+        if !text.is_empty() {
+            self.add(kind, element);
+        }
+    }
+
+    fn add(&mut self, kind: &'static str, element: Value) {
         match self.0.last_mut() {
-            _ if text.is_empty() => {}
             Some((last, elements)) if *last == kind => elements.push(element),
             _ => self.0.push((kind, vec![element])),
         }

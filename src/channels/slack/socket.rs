@@ -8,19 +8,24 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::api::Api;
-use super::events::{self, Directory, Interaction, Message};
+use super::api::{Api, TOO_MANY_SOCKETS};
+use super::directory::Directory;
+use super::events::{self, Interaction, Subscribed};
 use super::history;
+use crate::channels::chat::http::open_socket;
 use crate::channels::gap::Gap;
 use crate::channels::pump::{Outlet, Pump};
 use crate::channels::{Batch, Result, Resume};
 use crate::clock;
+use crate::core::delivery::backoff;
 use crate::core::failure::Class;
 use crate::core::time::Time;
 use crate::websocket::WebSocket;
 
 /// How long a socket that is being replaced is still read.
 const DRAIN: Duration = Duration::from_secs(15);
+/// Slack replaces a healthy socket after hours.
+const SHORT_LIFE: Duration = Duration::from_secs(60);
 
 type Acks = mpsc::UnboundedSender<String>;
 
@@ -39,7 +44,7 @@ struct Envelope {
 enum Item {
     Connected,
     Press(Interaction),
-    Message { message: Box<Message>, is_retry: bool, ack: (Acks, String) },
+    Event { event: Subscribed, is_retry: bool, ack: (Acks, String) },
 }
 
 pub struct Listening {
@@ -76,17 +81,16 @@ impl Listening {
             Item::Press(press) => {
                 Batch { events: Vec::from_iter(press.into_event(api, directory).await), ..Batch::default() }
             }
-            Item::Message { message, is_retry, ack } => {
+            Item::Event { event: Subscribed::ReactionAdded(reaction), is_retry, ack } => {
+                self.unacknowledged = Some(ack);
+                let age = age(events::time(&reaction.event_ts), is_retry);
+                let event = reaction.into_event(api, directory, bot, age).await;
+                Batch { events: Vec::from_iter(event), ..Batch::default() }
+            }
+            Item::Event { event: Subscribed::Message(message), is_retry, ack } => {
                 self.unacknowledged = Some(ack);
                 let at = events::time(&message.ts);
-                let event = message
-                    .into_event(
-                        api,
-                        directory,
-                        bot,
-                        if is_retry { clock::now().since(at) } else { Duration::ZERO },
-                    )
-                    .await;
+                let event = message.into_event(api, directory, bot, age(at, is_retry)).await;
                 // The cursor must not pass over a gap.
                 let advances = event.is_some() && !self.gap.is_open();
                 Batch {
@@ -99,32 +103,46 @@ impl Listening {
     }
 }
 
+/// Only an event that is sent again can be old, so this machine's clock is trusted for no other.
+fn age(at: Time, is_retry: bool) -> Duration {
+    if is_retry { clock::now().since(at) } else { Duration::ZERO }
+}
+
 /// Slack warns before it closes a socket. The next is opened while the old is still read, since a
 /// press that finds no socket is lost.
 async fn connect_for_ever(api: &Arc<Api>, outlet: &Outlet<Item>) -> Result<Infallible> {
     let mut draining = tokio::task::JoinSet::new();
+    let mut short_lives = 0;
     loop {
         let mut socket = Socket::open(api, outlet.clone()).await?;
+        let opened_at = clock::now();
         socket.read_until_warned().await?;
         while draining.try_join_next().is_some() {}
         draining
             .spawn(clock::within(DRAIN, async move { while socket.read_until_warned().await.is_ok() {} }));
+        // If Slack keeps replacing new sockets, opening the next at once would never end.
+        short_lives = if clock::now().since(opened_at) < SHORT_LIFE { short_lives + 1 } else { 0 };
+        if short_lives > 1 {
+            clock::sleep(backoff(short_lives, rand::random())).await;
+        }
     }
 }
 
 struct Socket {
     socket: WebSocket,
     silence: Duration,
+    was_greeted: bool,
     outlet: Outlet<Item>,
     acks: (Acks, mpsc::UnboundedReceiver<String>),
 }
 
 impl Socket {
     async fn open(api: &Api, outlet: Outlet<Item>) -> Result<Self> {
-        let socket = WebSocket::connect("Slack", &api.http, &api.socket_url().await?).await?;
+        let socket = open_socket("Slack", &api.http, &api.socket_url().await?).await?;
         Ok(Self {
             socket,
             silence: api.silence + api.http.timeout(0),
+            was_greeted: false,
             outlet,
             acks: mpsc::unbounded_channel(),
         })
@@ -140,17 +158,17 @@ impl Socket {
                 }
             };
             let (acks, id) = (self.acks.0.clone(), envelope.envelope_id);
-            let message = Message::deserialize(&envelope.payload["event"]).ok().map(Box::new);
-            let item = match (envelope.kind.as_str(), message, id) {
-                ("hello", ..) => Some(Item::Connected),
-                ("disconnect", ..) if envelope.reason.as_deref() == Some("link_disabled") => {
-                    return Err(Class::Permanent.because(
-                        "Slack has closed the socket. Turn Socket Mode on again on the app's page.",
-                    ));
+            let event = Subscribed::deserialize(&envelope.payload["event"]).ok();
+            let item = match (envelope.kind.as_str(), event, id) {
+                ("hello", ..) => {
+                    self.was_greeted = true;
+                    Some(Item::Connected)
                 }
-                ("disconnect", ..) => return Ok(()),
-                ("events_api", Some(message), Some(id)) => {
-                    Some(Item::Message { message, is_retry: envelope.retry_attempt > 0, ack: (acks, id) })
+                ("disconnect", ..) => {
+                    return self.disconnected(envelope.reason.as_deref().unwrap_or_default());
+                }
+                ("events_api", Some(event), Some(id)) => {
+                    Some(Item::Event { event, is_retry: envelope.retry_attempt > 0, ack: (acks, id) })
                 }
                 // A press is never sent again, so nothing is gained by storing it first.
                 (_, _, id) => {
@@ -160,5 +178,16 @@ impl Socket {
             };
             item.into_iter().for_each(|item| drop(self.outlet.send(Ok(item))));
         }
+    }
+
+    /// `Ok` if Slack only wants this socket replaced.
+    fn disconnected(&self, reason: &str) -> Result<()> {
+        Err(match reason {
+            "link_disabled" => Class::Permanent
+                .because("Slack has closed the socket. Turn Socket Mode on again on the app's page."),
+            "too_many_websockets" => Class::Rival.because(TOO_MANY_SOCKETS),
+            _ if self.was_greeted => return Ok(()),
+            _ => Class::Retry.because(format!("Slack turned the socket away, saying “{reason}”.")),
+        })
     }
 }

@@ -8,9 +8,9 @@ use crate::support::{Phone, Slack, Style, assert_lacks, paired};
 
 const MENTIONS: &str = "@everyone @here <!channel> <!subteam^S01> <@U000GRACE>";
 
-/// The fake fails any test in which a message would have pinged.
+/// The fake fails any test in which a message has a stray mention.
 #[tokio::test]
-async fn mentions_are_shown_and_ping_nobody() {
+async fn an_agents_mentions_are_shown_and_ping_nobody() {
     let (phone, home) =
         paired_with(json!({"chatId": CHANNEL, "allowedUsers": [OWNER.id], "threads": true})).await;
     let agent = home.agent("<!here>").await;
@@ -22,6 +22,7 @@ async fn mentions_are_shown_and_ping_nobody() {
     phone.tap(&card, "<@U000GRACE>").await;
     assert_eq!(call.answer().await, "<@U000GRACE>");
     phone.edited(&card, "Answered by Ada: <@U000GRACE>").await;
+    assert_eq!(phone.mentioned(), [OWNER.id]);
 }
 
 #[tokio::test]
@@ -101,7 +102,8 @@ async fn the_sign_in_page_is_not_taken_for_a_file() {
     phone.card("Which log?").await;
     phone.owner().share("This", &[("server.txt", b"line")]);
     phone.card("files:read").await;
-    assert!(!call.has_returned());
+    assert_eq!(call.answer().await, "This");
+    assert_lacks(call.output().await, "server.txt");
 }
 
 #[tokio::test]

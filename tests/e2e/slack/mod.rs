@@ -1,7 +1,9 @@
 //! What is particular to Slack. The rest is in the contract suite.
 
+mod content;
 mod doctor;
 mod faults;
+mod mentions;
 mod messages;
 mod people;
 mod sockets;

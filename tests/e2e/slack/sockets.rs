@@ -1,5 +1,7 @@
 //! The socket is slow, lost or replaced, and nothing is lost or doubled.
 
+use std::time::{Duration, Instant};
+
 use futures_util::future::join_all;
 use serde_json::json;
 
@@ -64,6 +66,48 @@ async fn a_forced_reconnect_loses_and_doubles_nothing() {
     }
     phone.connected(3).await;
     assert_eq!(inbox_so_far(&phone, &agent).await, reasons);
+}
+
+#[tokio::test]
+async fn a_rival_that_holds_every_socket_is_reported_and_waited_out() {
+    let (phone, home) = paired::<Slack>().await;
+    phone.refuse_sockets(Some("too_many_websockets"));
+    let agent = home.agent("alpha").await;
+    let call = agent.ask("Deploy?", &["Go"]).await;
+    phone.card("Another program").await;
+    let refused_at = Instant::now();
+    phone.called(OPEN, phone.sockets_opened() + 2).await;
+    assert!(refused_at.elapsed() >= Duration::from_secs(2));
+    phone.refuse_sockets(None);
+    phone.tap(&phone.card("Deploy?").await, "Go").await;
+    assert_eq!(call.answer().await, "Go");
+}
+
+#[tokio::test]
+async fn sockets_that_are_turned_away_for_another_reason_are_reported() {
+    let (phone, home) = paired::<Slack>().await;
+    phone.refuse_sockets(Some("a_new_reason"));
+    let agent = home.agent("alpha").await;
+    agent.notify("Listening").await;
+    eventually("the hub's status to give the reason", async || {
+        let status = home.farhail(&["hub", "status", "--json"]).succeeds().await;
+        status.stdout.contains("a_new_reason").then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn sockets_that_keep_being_replaced_are_opened_ever_more_slowly() {
+    let (phone, home) = paired::<Slack>().await;
+    let agent = home.agent("alpha").await;
+    agent.notify("Listening").await;
+    phone.connected(1).await;
+    let started = Instant::now();
+    for count in 2..=5 {
+        phone.ask_newest_to_reconnect();
+        phone.sockets_reach(count).await;
+    }
+    assert!(started.elapsed() >= Duration::from_secs(1));
 }
 
 /// Unlike text, a press cannot be fetched later.

@@ -54,7 +54,10 @@ fn add_part(card: &mut Card, part: &Value) {
         card.text.push('\n');
     }
     for run in items(&part["elements"]) {
-        let text = string(run.get("text").unwrap_or(&run["url"]));
+        let text = match run["user_id"].as_str() {
+            Some(user) => format!("@{user}"),
+            None => string(run.get("text").unwrap_or(&run["url"])),
+        };
         let styles = [
             (run["style"]["bold"] == true, Style::Bold),
             (run["style"]["italic"] == true, Style::Italic),

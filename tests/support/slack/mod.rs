@@ -2,7 +2,7 @@
 //!
 //! It is stricter than Slack in one way: parameters and blocks that it does not know are refused. A
 //! request that is refused through the app's own fault fails the test when the fake is dropped, and
-//! so does a message that would have notified somebody by a mention.
+//! so does a message whose text would have notified somebody by a stray mention.
 
 mod cards;
 mod service;
@@ -82,6 +82,21 @@ impl Slack {
         self.state.expect("a download", |state| (state.downloads > 0).then_some(())).await;
     }
 
+    /// Makes each download take two redirects: one within Slack, and one to another host.
+    pub async fn redirect_downloads(&self) {
+        service::redirect_downloads(&self.state).await;
+    }
+
+    /// Turns every new socket away with this reason, until it is called with none.
+    pub fn refuse_sockets(&self, reason: Option<&'static str>) {
+        self.state.update(|state| state.sockets.refusal = reason);
+    }
+
+    /// The users whom messages have mentioned so far, in order.
+    pub fn mentioned(&self) -> Vec<String> {
+        self.state.read(|state| state.mentioned.clone())
+    }
+
     pub fn revoke_scope(&self, scope: &str) {
         self.state.update(|state| state.scopes.retain(|it| it != scope));
     }
@@ -111,6 +126,17 @@ impl Slack {
 
     pub fn ask_to_reconnect(&self, reason: &str) {
         self.state.read(|state| state.sockets.ask_to_leave(reason));
+    }
+
+    pub fn ask_newest_to_reconnect(&self) {
+        self.state.read(|state| state.sockets.ask_newest_to_leave());
+    }
+
+    /// Waits until `count` sockets have been opened, whether or not the older ones have closed.
+    pub async fn sockets_reach(&self, count: usize) {
+        self.state
+            .expect(&format!("socket {count}"), |state| (state.sockets.opened >= count).then_some(()))
+            .await;
     }
 
     /// Sends every event so far again, and waits until those copies are acknowledged.

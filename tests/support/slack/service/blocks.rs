@@ -36,10 +36,16 @@ pub fn parse(source: &str) -> Result<Value, Refusal> {
     }
 }
 
-/// Whether a message would notify somebody. Rich text can only do so with elements that [`parse`]
-/// refuses, which leaves the plain text.
-pub fn mentions(message: &Value, params: &Params) -> bool {
-    let text = message["text"].as_str().unwrap();
+/// The users whom a message's rich text mentions.
+pub fn mentioned(message: &Value) -> impl Iterator<Item = &str> {
+    let parts = items(&message["blocks"]).iter().flat_map(|block| items(&block["elements"]));
+    parts.flat_map(|part| items(&part["elements"])).filter_map(|run| run["user_id"].as_str())
+}
+
+/// Whether a message's plain text would notify anybody but those whom its rich text mentions.
+pub fn has_stray_mention(message: &Value, params: &Params) -> bool {
+    let text = message["text"].as_str().unwrap().to_owned();
+    let text = mentioned(message).fold(text, |text, user| text.replace(&format!("<@{user}>"), ""));
     let is = |name, values: &[&str]| params.get(name).is_some_and(|it| values.contains(&it.as_str()));
     let links_names = is("link_names", &["true", "1"]) || is("parse", &["full"]);
     text.contains("<!") || text.contains("<@") || (links_names && text.contains('@'))
@@ -115,6 +121,9 @@ fn run(run: &Value) -> Check {
     if run["type"] == "link" {
         shape(run, "link", &["url", "text", "style", "unsafe"])?;
         string(run, "url", 3000)?;
+    } else if run["type"] == "user" {
+        shape(run, "user", &["user_id", "style"])?;
+        ensure(run["user_id"].as_str().is_some_and(|id| id.starts_with(['U', 'W'])), "not a user's id")?;
     } else {
         shape(run, "text", &["text", "style"])?;
         string(run, "text", usize::MAX)?;

@@ -48,6 +48,7 @@ pub fn call(state: &mut State, method: &str, params: &Params) -> Result {
         "conversations.info" => (info, None, "channel", ""),
         "conversations.history" => (history, None, "channel", "oldest latest inclusive limit cursor"),
         "conversations.replies" => (replies, None, "channel ts", "oldest latest inclusive limit cursor"),
+        "files.info" => (file_info, Some("files:read"), "file", ""),
         "files.getUploadURLExternal" => (begin_upload, Some("files:write"), "filename length", ""),
         "files.completeUploadExternal" => {
             (complete_upload, Some("files:write"), "files channel_id", "thread_ts initial_comment blocks")
@@ -104,7 +105,7 @@ fn compose(state: &mut State, text: &str, params: &Params) -> Result {
     if let Some(blocks) = params.get("blocks") {
         message["blocks"] = blocks::parse(blocks)?;
     }
-    if blocks::mentions(&message, params) {
+    if blocks::has_stray_mention(&message, params) {
         state.pings.push(text.to_owned());
     }
     Ok(message)
@@ -116,6 +117,7 @@ fn post(state: &mut State, params: &Params) -> Result {
     let channel = user.map_or(params["channel"].as_str(), |user| user.dm);
     joined(channel)?;
     let message = compose(state, &params["text"], params)?;
+    state.mentioned.extend(blocks::mentioned(&message).map(str::to_owned));
     let message = state.post(channel, thread(params), message);
     Ok(json!({"channel": channel, "ts": message["ts"], "message": bare(&message)}))
 }
@@ -243,6 +245,11 @@ fn replies(state: &mut State, params: &Params) -> Result {
     messages.retain(|it| is_reply(it) && it["thread_ts"] == params["ts"]);
     messages.insert(0, &state.messages[root]);
     Ok(page(&messages, params))
+}
+
+fn file_info(state: &mut State, params: &Params) -> Result {
+    state.files.get(&params["file"]).ok_or(Refusal::new("file_not_found"))?;
+    Ok(json!({"file": state.describe_file(&params["file"])}))
 }
 
 fn begin_upload(state: &mut State, params: &Params) -> Result {

@@ -8,6 +8,7 @@ mod methods;
 mod person;
 mod server;
 mod sockets;
+mod typing;
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -69,8 +70,12 @@ pub struct State {
     pub touched: Vec<Value>,
     /// The parameters of each message that only one user sees.
     pub ephemeral: Vec<Params>,
-    /// The messages that would have notified somebody by a mention.
+    /// The users whom new messages have mentioned in their blocks, in order.
+    pub mentioned: Vec<String>,
+    /// The messages whose text would have notified somebody else.
     pub pings: Vec<String>,
+    /// The host outside Slack that holds files, to which downloads are redirected.
+    pub file_host: Option<String>,
     files: HashMap<String, File>,
     pub downloads: usize,
     pub holds_downloads: bool,
@@ -103,6 +108,13 @@ pub async fn start() -> (SocketAddr, Watched<State>) {
     });
     tokio::spawn(axum::serve(listener, server::router(state.clone())).into_future());
     (address, state)
+}
+
+/// Makes each download take two redirects: one within Slack, and one to another host.
+pub async fn redirect_downloads(state: &Watched<State>) {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+    state.update(|state| state.file_host = Some(format!("http://{}", listener.local_addr().unwrap())));
+    tokio::spawn(axum::serve(listener, server::file_host(state.clone())).into_future());
 }
 
 /// A conversation's `channel_type`, and the word that its scopes and events are named with.

@@ -3,17 +3,8 @@
 use serde_json::{Value, json};
 
 use super::blocks::escape;
+use super::typing::{compose, name_of, split};
 use super::{APP, File, State, TEAM, User, Watched};
-
-/// Slack sends an emoji by its name.
-const EMOJI: [(&str, &str); 6] = [
-    ("👍🏽", "+1::skin-tone-4"),
-    ("👍", "+1"),
-    ("👎", "-1"),
-    ("✅", "white_check_mark"),
-    ("👀", "eyes"),
-    ("🎉", "tada"),
-];
 
 /// A user in one conversation, or in one of its threads.
 #[derive(Clone, Copy)]
@@ -36,7 +27,35 @@ impl<'a> Person<'a> {
 
     /// Returns the message's `ts`.
     pub fn say(self, text: &str) -> String {
-        self.send(json!({"text": escape(text)}))
+        self.send(compose(text))
+    }
+
+    /// Sends a text of any length, in as many messages as Slack makes of it.
+    pub fn paste(self, text: &str) {
+        for part in split(text) {
+            self.say(part);
+        }
+    }
+
+    /// Cells from a spreadsheet become an attachment, and are not in the message's text.
+    pub fn paste_table(self, comment: &str, rows: &[&[&str]]) {
+        let cell = |text: &&str| json!({"type": "raw_text", "text": text});
+        let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
+        let mut message = compose(comment);
+        message["attachments"] = json!([{"id": 1, "fallback": "[no preview available]", "blocks": [{"type": "table", "rows": rows}]}]);
+        self.send(message);
+    }
+
+    /// The forwarded message and its files are in an attachment, and only the comment is in the text.
+    pub fn forward(self, comment: &str, author: User, text: &str, files: &[(&str, &[u8])]) {
+        let original = compose(text);
+        let share = json!({
+            "is_share": true, "is_msg_unfurl": true, "author_id": author.id, "author_name": author.name,
+            "from_url": "https://orchard.slack.com/archives/C00RANDOM/p1700000000000100",
+            "text": original["text"], "message_blocks": [{"message": {"blocks": original["blocks"]}}],
+            "files": self.store(files),
+        });
+        self.send(json!({"text": escape(comment), "attachments": [share]}));
     }
 
     /// Sends a message with the given fields, whose text is in Slack's own markup.
@@ -50,7 +69,9 @@ impl<'a> Person<'a> {
     pub fn edit(self, ts: &str, text: &str) {
         self.state.update(|state| {
             let index = state.find(self.channel, ts).unwrap();
-            state.change(index, |message| message["text"] = json!(escape(text)));
+            state.change(index, |message| {
+                message.as_object_mut().unwrap().extend(compose(text).as_object().unwrap().clone());
+            });
         });
     }
 
@@ -78,6 +99,16 @@ impl<'a> Person<'a> {
     }
 
     pub fn share(self, comment: &str, files: &[(&str, &[u8])]) {
+        self.share_described(comment, self.store(files));
+    }
+
+    /// Shares files by their descriptions, which a test may have changed since [`Self::store`].
+    pub fn share_described(self, comment: &str, files: Vec<Value>) {
+        self.send(json!({"subtype": "file_share", "text": escape(comment), "files": files}));
+    }
+
+    /// Uploads files, and returns their descriptions.
+    pub fn store(self, files: &[(&str, &[u8])]) -> Vec<Value> {
         let store = |(name, bytes): &(&str, &[u8])| {
             let (name, length) = (name.to_string(), bytes.len());
             self.state.update(|state| {
@@ -85,8 +116,7 @@ impl<'a> Person<'a> {
                 state.describe_file(&id)
             })
         };
-        let files: Vec<_> = files.iter().map(store).collect();
-        self.send(json!({"subtype": "file_share", "text": escape(comment), "files": files}));
+        files.iter().map(store).collect()
     }
 
     /// Presses a button of the message `ts`, and waits for the acknowledgement. A press with no
@@ -119,9 +149,4 @@ impl<'a> Person<'a> {
             "trigger_id": now, "actions": [action],
         })
     }
-}
-
-/// Anything that is not in [`EMOJI`] is taken for the name of a workspace's own emoji.
-fn name_of(emoji: &str) -> &str {
-    EMOJI.iter().find(|(character, _)| *character == emoji).map_or(emoji, |(_, name)| name)
 }

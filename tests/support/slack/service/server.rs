@@ -5,7 +5,7 @@ use axum::extract::{
     DefaultBodyLimit, FromRequest, Multipart, Path, Query, Request, State as Shared, WebSocketUpgrade,
 };
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
@@ -21,9 +21,20 @@ pub fn router(state: Watched<State>) -> Router {
         .route("/link/", get(link))
         .route("/upload/v1/{id}", post(upload))
         .route("/files-pri/{id}", get(download))
+        .route("/files-origin/{id}", get(download_from_origin))
         .route("/signed-in/{id}", get(open_in_app))
         .layer(DefaultBodyLimit::disable())
         .with_state(state)
+}
+
+pub fn file_host(state: Watched<State>) -> Router {
+    let serve = async |service: Service, id: Path<String>, headers: HeaderMap| {
+        if headers.contains_key(header::AUTHORIZATION) {
+            service.update(|state| state.mistakes.push("the token was sent outside Slack".into()));
+        }
+        open_in_app(service, id).await
+    };
+    Router::new().route("/{id}", get(serve)).with_state(state)
 }
 
 fn value(headers: &HeaderMap, name: header::HeaderName) -> &str {
@@ -124,15 +135,24 @@ async fn upload(Shared(state): Service, Path(id): Path<String>, request: Request
     })
 }
 
-/// Without the right to read a file, a client gets the sign-in page, and a 200.
-async fn download(service: Service, id: Path<String>, headers: HeaderMap) -> Response {
+async fn download(service: Service, Path(id): Path<String>, headers: HeaderMap) -> Response {
     service.update(|state| state.downloads += 1);
     service.when(|state| (!state.holds_downloads).then_some(())).await;
+    if service.read(|state| state.file_host.is_some()) {
+        return Redirect::to(&format!("/files-origin/{id}")).into_response();
+    }
+    download_from_origin(service, Path(id), headers).await
+}
+
+/// Without the right to read a file, a client gets the sign-in page, and a 200.
+async fn download_from_origin(service: Service, id: Path<String>, headers: HeaderMap) -> Response {
     let may_read = service.read(|state| state.scopes.iter().any(|it| it == "files:read"));
-    if may_read && bearer(&headers) == Some(BOT_TOKEN) {
-        open_in_app(service, id).await
-    } else {
-        Html("<!DOCTYPE html><title>Sign in | Slack</title>").into_response()
+    if !may_read || bearer(&headers) != Some(BOT_TOKEN) {
+        return Html("<!DOCTYPE html><title>Sign in | Slack</title>").into_response();
+    }
+    match service.read(|state| state.file_host.clone()) {
+        Some(host) => Redirect::to(&format!("{host}/{}", id.0)).into_response(),
+        None => open_in_app(service, id).await,
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Sockets {
     open: Vec<(usize, UnboundedSender<Value>)>,
     /// How many have ever been opened.
     pub opened: usize,
+    /// The reason with which every new socket is turned away.
+    pub refusal: Option<&'static str>,
     /// Each is good for one connection.
     pub(super) tickets: Vec<String>,
     pub sent: Vec<Value>,
@@ -60,6 +62,11 @@ impl Sockets {
         self.open[0].1.send(json!({"type": "disconnect", "reason": reason, "debug_info": {}})).unwrap();
     }
 
+    pub fn ask_newest_to_leave(&self) {
+        let (_, socket) = self.open.last().unwrap();
+        socket.send(json!({"type": "disconnect", "reason": "refresh_requested"})).unwrap();
+    }
+
     /// Ends every connection, with no closing handshake.
     pub fn cut(&mut self) {
         self.open.clear();
@@ -71,8 +78,8 @@ pub async fn serve(mut socket: WebSocket, state: Watched<State>) {
     let id = state.update(|State { sockets, .. }| {
         sockets.opened += 1;
         let count = sockets.count() + 1;
-        if count > MOST_SOCKETS {
-            sender.send(json!({"type": "disconnect", "reason": "too_many_websockets"})).unwrap();
+        if let Some(reason) = sockets.refusal.or((count > MOST_SOCKETS).then_some("too_many_websockets")) {
+            sender.send(json!({"type": "disconnect", "reason": reason})).unwrap();
             drop(sender);
         } else {
             let hello =

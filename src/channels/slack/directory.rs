@@ -1,0 +1,60 @@
+//! Who the bot and the people are. Slack's events carry only their ids.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use super::api::{Api, Bot};
+use crate::channels::Result;
+use crate::clock;
+use crate::core::ids::{ChatId, UserId};
+use crate::core::inbound::Person;
+
+/// A detail that cannot be had must not hold a message up for long, let alone lose it.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Directory {
+    bot: OnceCell<Bot>,
+    /// By id: a user's name, or the user in a direct conversation.
+    known: Mutex<HashMap<String, String>>,
+}
+
+impl Directory {
+    pub async fn bot(&self, api: &Api) -> Result<&str> {
+        Ok(&self.bot.get_or_try_init(|| api.bot()).await?.user_id)
+    }
+
+    pub async fn person(&self, api: &Api, id: String) -> Person {
+        let fields = ["/user/profile/display_name", "/user/real_name", "/user/name"];
+        let name = self.look_up(api, "users.info", ("user", &id), &fields).await;
+        Person { name: name.unwrap_or(id.clone()), id: Some(UserId(id)) }
+    }
+
+    /// The person in a direct conversation.
+    pub async fn partner(&self, api: &Api, chat: &ChatId) -> Option<UserId> {
+        self.look_up(api, "conversations.info", ("channel", &chat.0), &["/channel/user"]).await.map(UserId)
+    }
+
+    /// The first of `fields` that has a value in the method's answer about `id`.
+    async fn look_up(
+        &self,
+        api: &Api,
+        method: &str,
+        (key, id): (&str, &str),
+        fields: &[&str],
+    ) -> Option<String> {
+        if let Some(known) = self.known.lock().get(id) {
+            return Some(known.clone());
+        }
+        let found: Value =
+            clock::within(LOOKUP_TIMEOUT, api.call(method, &[(key, id.to_owned())])).await?.ok()?;
+        let value =
+            fields.iter().find_map(|field| found.pointer(field)?.as_str().filter(|it| !it.is_empty()))?;
+        self.known.lock().insert(id.to_owned(), value.to_owned());
+        Some(value.to_owned())
+    }
+}
