@@ -13,7 +13,6 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
 use crate::clock;
 use crate::core::failure::{Class, Failure};
-use crate::net::Http;
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -33,12 +32,6 @@ pub fn request(get: RequestBuilder) -> RequestBuilder {
 }
 
 impl WebSocket {
-    /// `url` is a `ws` or `wss` address.
-    pub async fn connect(service: &'static str, http: &Http, url: &str) -> Result<Self, Failure> {
-        let opening = request(http.client()?.get(url.replacen("ws", "http", 1)));
-        Self::over(service, http.within(http.timeout(0), opening.send()).await?).await
-    }
-
     pub async fn over(service: &'static str, response: Response) -> Result<Self, Failure> {
         let status = response.status();
         let refused =

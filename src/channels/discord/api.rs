@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::channels::Result;
+use crate::channels::chat::http::retry_after;
 use crate::core::failure::{Class, Failure};
 use crate::core::ids::ChatId;
 use crate::net::Http;
@@ -85,21 +86,23 @@ impl Api {
 
     /// `bytes` is the size of the request's body.
     pub async fn send(&self, request: RequestBuilder, bytes: u64) -> Result<Response> {
-        let response = self.http.within(self.http.timeout(bytes), request.send()).await?;
-        match response.status() {
-            status if status.is_success() => Ok(response),
-            status => Err(classify(status, &self.http.body(response).await?)),
+        self.successful(self.http.within(self.http.timeout(bytes), request.send()).await?).await
+    }
+
+    pub async fn successful(&self, response: Response) -> Result<Response> {
+        match (response.status(), retry_after(&response)) {
+            (status, _) if status.is_success() => Ok(response),
+            (status, wait) => Err(classify(status, wait, &self.http.body(response).await?)),
         }
     }
 }
 
-fn classify(status: StatusCode, body: &[u8]) -> Failure {
+/// `wait` is from the `Retry-After` header. Discord's own answers name it more exactly in their
+/// body, but those of Cloudflare, which stands in front of it, are HTML.
+fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Failure {
     let Refusal { code, message, retry_after } = serde_json::from_slice(body).unwrap_or_default();
-    let (class, fix) = match (
-        status.as_u16(),
-        code,
-        retry_after.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
-    ) {
+    let wait = retry_after.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or(wait);
+    let (class, fix) = match (status.as_u16(), code, wait) {
         (_, _, Some(wait)) => (Class::RetryAfter(wait), ""),
         (429 | 500.., ..) => (Class::Retry, ""),
         (401, ..) => (Class::Permanent, TOKEN_FIX),
@@ -116,7 +119,9 @@ fn classify(status: StatusCode, body: &[u8]) -> Failure {
         (413, ..) => (Class::Permanent, "Send a smaller file."),
         _ => (Class::Permanent, ""),
     };
-    class.because(format!("Discord answered {}: “{message}”. {fix}", status.as_u16()).trim_end())
+    let answer =
+        if message.is_empty() { status.to_string() } else { format!("{}: “{message}”", status.as_u16()) };
+    class.because(format!("Discord answered {answer}. {fix}").trim_end())
 }
 
 pub fn is_unusable_channel(failure: &Failure) -> bool {

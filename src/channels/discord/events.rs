@@ -1,11 +1,14 @@
-//! Turns Discord's messages and interactions into inbound events.
+//! Turns Discord's messages, reactions and interactions into inbound events.
 
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
-use crate::channels::{Event, FileKind, Inbound, RemoteFile, TapId};
+use super::api::Api;
+use super::content;
+use crate::channels::{Event, Inbound, TapId};
+use crate::clock;
 use crate::core::button::Press;
 use crate::core::ids::{ChatId, Code, EventId, Position, PostId, UserId};
 use crate::core::inbound::{Act, Command, Context, Person, Standing};
@@ -14,9 +17,15 @@ use crate::core::time::Time;
 /// An id's upper bits count milliseconds from the start of 2015.
 const EPOCH: i64 = 1_420_070_400_000;
 const TIME_SHIFT: u32 = 22;
-const VOICE_MESSAGE: u64 = 1 << 13;
 const ORDINARY_KINDS: [u8; 2] = [0, 19];
+const FORWARD: u8 = 1;
+/// A name that cannot be had must not hold up the events behind it for long.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+const HIDDEN: &str =
+    "Discord hid that text from the bot. Reply with the mention on, or turn on its Message Content intent.";
 
+/// Who wrote where. The content is parsed later, field by field, so that one odd field does not
+/// lose the message.
 #[derive(Deserialize)]
 pub struct Message {
     pub id: String,
@@ -25,17 +34,13 @@ pub struct Message {
     author: User,
     #[serde(rename = "type", default)]
     kind: u8,
-    #[serde(default)]
-    content: String,
-    #[serde(default)]
-    flags: u64,
-    #[serde(default)]
-    attachments: Vec<Attachment>,
-    #[serde(default)]
-    sticker_items: Vec<IgnoredAny>,
     edited_timestamp: Option<String>,
-    message_reference: Option<IgnoredAny>,
-    referenced_message: Option<Box<Message>>,
+    #[serde(default)]
+    message_reference: Value,
+    #[serde(default)]
+    referenced_message: Value,
+    #[serde(flatten)]
+    body: Value,
 }
 
 #[derive(Deserialize)]
@@ -49,9 +54,21 @@ pub struct User {
 }
 
 #[derive(Deserialize)]
-struct Attachment {
-    filename: String,
-    url: String,
+pub struct Reaction {
+    user_id: String,
+    channel_id: String,
+    message_id: String,
+    message_author_id: Option<String>,
+    guild_id: Option<String>,
+    member: Option<Member>,
+    emoji: Emoji,
+}
+
+#[derive(Deserialize)]
+struct Emoji {
+    /// Only a server's own emoji have one.
+    id: Option<String>,
+    name: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +130,40 @@ impl Interaction {
     }
 }
 
+impl Reaction {
+    /// `None` for a reaction to someone else's message.
+    pub async fn into_event(self, api: &Api, bot: &str) -> Option<Event> {
+        let Self { user_id, channel_id, message_id, message_author_id, guild_id, member, emoji } = self;
+        if user_id == bot || message_author_id.is_some_and(|author| author != bot) {
+            return None;
+        }
+        // In direct messages the event has only the user's id.
+        let user = match member {
+            Some(member) => Some(member.user),
+            None => {
+                clock::within(LOOKUP_TIMEOUT, api.get(&format!("users/{user_id}"))).await.and_then(Result::ok)
+            }
+        };
+        let user =
+            user.unwrap_or(User { id: user_id.clone(), username: user_id, global_name: None, bot: false });
+        if user.bot {
+            return None;
+        }
+        let text = match emoji {
+            Emoji { id: None, name: Some(character) } => character,
+            Emoji { name, .. } => format!(":{}:", name.as_deref().unwrap_or("emoji")),
+        };
+        let post = PostId(message_id);
+        Some(Event::Inbound(Box::new(Inbound {
+            id: EventId(format!("{post}:{}:{text}", user.id)),
+            post: Some(post.clone()),
+            standing: if guild_id.is_some() { Standing::Member } else { Standing::Owner },
+            text,
+            ..Inbound::new(ChatId(channel_id), user.person(), Act::React(post))
+        })))
+    }
+}
+
 /// How a message reached farhail.
 #[derive(Clone, Copy)]
 pub struct Arrival<'a> {
@@ -130,47 +181,47 @@ impl Message {
         if self.author.bot || !ORDINARY_KINDS.contains(&self.kind) {
             return None;
         }
-        let text = self
-            .content
-            .strip_prefix(&format!("<@{}>", arrival.bot))
-            .map_or(&*self.content, str::trim_start)
-            .to_owned();
-        let context = match &self.referenced_message {
-            Some(quoted) if quoted.author.id == arrival.bot => {
-                let code =
-                    Code::leading(quoted.content.trim_start_matches(['*', '\\'])).map(|(code, _)| code);
-                Context::Quote { post: PostId(quoted.id.clone()), code }
-            }
-            Some(_) if is_shared && Code::leading(&text).is_none() => return None,
-            _ if self.message_reference.is_some() || self.referenced_message.is_some() => Context::Elsewhere,
-            _ => Context::Bare,
-        };
+        let mut content = content::read(&self.body, arrival.bot);
+        let context = self.context(&content.text, arrival.bot, is_shared)?;
+        let is_reply = matches!(context, Context::Quote { .. });
         // A link's preview also updates a message, without editing it.
         let edit = if arrival.is_edit { Some(self.edited_timestamp?) } else { None };
-        let act = match Command::typed(&text) {
-            _ if edit.is_some() => Act::Edit,
-            Some(command) => Act::Command(command),
-            None if !text.is_empty() || !self.attachments.is_empty() => Act::Write { position: position(&self.id), context },
-            None if !is_shared && !self.sticker_items.is_empty() => Act::Unsupported("Agents can be sent only text and files.".into()),
-            None if matches!(context, Context::Quote { .. }) => {
-                Act::Unsupported("Discord hid that text from the bot. Reply with the mention on, or turn on its Message Content intent.".into())
+        let act = match Command::typed(&content.text) {
+            _ if edit.is_some() => {
+                // An edit cannot add a file.
+                content.files.clear();
+                Act::Edit
             }
-            None => return None,
+            Some(command) if content.files.is_empty() && context != Context::Forwarded => {
+                Act::Command(command)
+            }
+            _ if is_shared && content.is_empty() && !is_reply => return None,
+            _ if is_shared && content.is_empty() && content.omitted.is_empty() => {
+                Act::Unsupported(HIDDEN.into())
+            }
+            _ => content.act(position(&self.id), context),
         };
-        let kind = if self.flags & VOICE_MESSAGE == 0 { FileKind::Other } else { FileKind::VoiceNote };
-        let files = self.attachments.into_iter().filter(|_| edit.is_none()).map(|file| RemoteFile {
-            handle: file.url,
-            name: file.filename,
-            kind,
-        });
-        Some(Event::Inbound(Box::new(Inbound {
-            files: files.collect(),
+        Some(Event::Inbound(Box::new(content.fill(Inbound {
             id: EventId(format!("{}{}", self.id, edit.unwrap_or_default())),
             post: Some(PostId(self.id)),
             standing: if is_shared { Standing::Member } else { Standing::Owner },
             age: arrival.age,
-            text,
             ..Inbound::new(ChatId(self.channel_id), self.author.person(), act)
-        })))
+        }))))
+    }
+
+    /// `None` for people replying to each other.
+    fn context(&self, text: &str, bot: &str, is_shared: bool) -> Option<Context> {
+        Some(match Self::deserialize(&self.referenced_message).ok() {
+            _ if self.message_reference["type"] == FORWARD => Context::Forwarded,
+            Some(quoted) if quoted.author.id == bot => {
+                let heading =
+                    quoted.body["content"].as_str().unwrap_or_default().trim_start_matches(['*', '\\']);
+                Context::Quote { code: Code::leading(heading).map(|(code, _)| code), post: PostId(quoted.id) }
+            }
+            Some(_) if is_shared && Code::leading(text).is_none() => return None,
+            None if self.message_reference.is_null() => Context::Bare,
+            _ => Context::Elsewhere,
+        })
     }
 }

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use super::api::{Api, TOKEN_FIX};
 use super::events::Interaction;
 use crate::channels::Result;
+use crate::channels::chat::http::open_socket;
 use crate::channels::pump::{Outlet, Pump};
 use crate::core::failure::Class;
 use crate::websocket::WebSocket;
@@ -52,7 +53,7 @@ pub enum Item {
 
 pub fn connect(api: Arc<Api>, url: String, greeting: Greeting) -> Pump<Item> {
     Pump::start(|outlet| async move {
-        let mut socket = match WebSocket::connect(
+        let mut socket = match open_socket(
             "Discord",
             &api.http,
             &format!("{}/?v=10&encoding=json", url.trim_end_matches('/')),
@@ -69,7 +70,9 @@ pub fn connect(api: Arc<Api>, url: String, greeting: Greeting) -> Pump<Item> {
             Some(code @ 4010..=4014) => Class::Permanent.because(format!(
                 "Discord closed the gateway with {code}. Check the bot's intents at discord.com/developers."
             )),
-            Some(4007 | 4009) => outlet.send(Ok(Item::Invalidated)).map_or(failure.clone(), |()| failure),
+            Some(4003 | 4007 | 4009) => {
+                outlet.send(Ok(Item::Invalidated)).map_or(failure.clone(), |()| failure)
+            }
             _ => failure,
         }
     })
@@ -101,12 +104,14 @@ async fn converse(
     let mut beats = tokio::time::interval_at(Instant::now() + interval.mul_f64(rand::random()), interval);
     beats.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let mut is_answered = true;
+    // Heartbeats are answered even on a connection whose greeting came to nothing.
+    let mut welcome_due = Some(Instant::now() + api.http.timeout(0));
     loop {
         let frame: Frame = tokio::select! {
             biased;
             frame = socket.receive(interval * 2 + api.http.timeout(0)) => frame?,
             _ = beats.tick() => {
-                if !std::mem::replace(&mut is_answered, false) {
+                if !std::mem::replace(&mut is_answered, false) || welcome_due.is_some_and(|due| due < Instant::now()) {
                     return Err(Class::Retry.because("Discord has stopped answering."));
                 }
                 Frame { op: HEARTBEAT, d: Value::Null, s: None, t: None }
@@ -122,7 +127,7 @@ async fn converse(
                 return Err(Class::Retry.because("Discord has asked for a new connection."));
             }
             Frame { op: DISPATCH, d: data, s: Some(number), t: Some(name) } => {
-                sequence = Some(number);
+                (sequence, welcome_due) = (Some(number), None);
                 if let Some(press) =
                     Interaction::deserialize(&data).ok().filter(|_| name == "INTERACTION_CREATE")
                 {

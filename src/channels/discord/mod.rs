@@ -1,8 +1,10 @@
 //! Discord, through its REST API and the gateway.
 
 mod api;
+mod content;
 mod events;
 mod gateway;
+mod history;
 mod render;
 mod session;
 mod setup;
@@ -19,6 +21,8 @@ use serde_json::json;
 
 use self::api::Api;
 use super::audience::chat_settings;
+use super::chat::calls_for_mention;
+use super::chat::http::get_file;
 use super::guide::{Finding, Invitation};
 use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
@@ -110,6 +114,16 @@ impl Discord {
         self.allowed.iter().find(|(its_chat, _)| its_chat == chat).map_or(&[], |(_, users)| users)
     }
 
+    /// Mentions those who may answer in a reply to a card that has no room for them.
+    async fn mention_below(&self, card: &PostId, outgoing: &Outgoing<'_>) {
+        let mut reply = json!({ "content": "", "message_reference": { "message_id": card } });
+        render::add_mentions(&mut reply, outgoing.answerers);
+        // The card has arrived, and failing here would have it reported as undelivered.
+        if let Err(failure) = self.api.call::<IgnoredAny>(Method::POST, &messages(outgoing), &reply).await {
+            tracing::warn!("no one was mentioned under a Discord card: {}", failure.reason);
+        }
+    }
+
     async fn need_a_channel(&self, chat: &ChatId) -> Result<()> {
         let Some(user) = chat.0.strip_prefix(USER_PREFIX) else { return Ok(()) };
         let Made { id } =
@@ -143,6 +157,9 @@ impl Channel for Discord {
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Posted> {
         self.need_a_channel(outgoing.chat).await?;
         let mut message = render::message(outgoing.post);
+        // By default a server's channel notifies only those who are mentioned.
+        let answerers = if calls_for_mention(outgoing) { outgoing.answerers } else { &[] };
+        let has_mentions = render::add_mentions(&mut message, answerers);
         message["flags"] =
             (NO_PREVIEWS | if outgoing.post.priority == Priority::Low { SILENT } else { 0 }).into();
         // Discord then gives back the first message in place of posting a repeat.
@@ -172,6 +189,9 @@ impl Channel for Discord {
         if outgoing.post.file.is_none() && message["content"].as_str().map(str::trim) != Some(content.trim())
         {
             self.edit(&id, outgoing).await?;
+        }
+        if !has_mentions {
+            self.mention_below(&id, outgoing).await;
         }
         Ok(Posted { position: Some(events::position(&id.0)), id })
     }
@@ -211,10 +231,8 @@ impl Channel for Discord {
         if !net::is_on(&file.handle, &self.api.base, &["discordapp.com", "discordapp.net"]) {
             return Err(Class::Permanent.because("It is not stored at Discord."));
         }
-        Ok(Download {
-            http: &self.api.http,
-            response: self.api.send(self.api.http.client()?.get(&file.handle), 0).await?,
-        })
+        let response = get_file(&self.api.http, &file.handle, |_| None).await?;
+        Ok(Download { http: &self.api.http, response: self.api.successful(response).await? })
     }
 
     /// The press itself was acknowledged as it arrived.

@@ -4,11 +4,15 @@
 use serde_json::{Value, json};
 
 use crate::core::button::{Action, Button};
+use crate::core::ids::UserId;
 use crate::core::layout::Post;
 use crate::text::markdown::{Style, Token, tokens};
-use crate::text::{Format, Text};
+use crate::text::{Format, Text, Unit};
 
 const ROW: usize = 5;
+const CONTENT_CHARS: usize = 2000;
+/// As many as fit in a message of their own.
+const MOST_MENTIONS: usize = 80;
 
 pub fn message(post: &Post) -> Value {
     let mut content = format!("**{}**", escape(&post.heading));
@@ -18,6 +22,26 @@ pub fn message(post: &Post) -> Value {
     }
     content.extend(post.footer.iter().map(|footer| format!("\n\n*{}*", escape(footer))));
     json!({ "content": content, "components": components(&post.buttons), "allowed_mentions": { "parse": [] } })
+}
+
+/// Makes `message` notify these users and no others. Returns false if it has no room for them.
+pub fn add_mentions(message: &mut Value, users: &[UserId]) -> bool {
+    // Discord refuses the whole message over an id that is no number, or is repeated.
+    let mut ids: Vec<_> =
+        users.iter().filter_map(|user| user.0.parse::<u64>().ok()).take(MOST_MENTIONS).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    if ids.is_empty() {
+        return true;
+    }
+    let mentions: Vec<_> = ids.iter().map(|id| format!("<@{id}>")).collect();
+    let content = format!("{}\n{}", message["content"].as_str().unwrap_or_default(), mentions.join(" "));
+    let fits = Unit::Utf16.count(&content) <= CONTENT_CHARS;
+    if fits {
+        message["content"] = content.into();
+        message["allowed_mentions"] = json!({ "users": Vec::from_iter(ids.iter().map(u64::to_string)) });
+    }
+    fits
 }
 
 fn body(text: &Text, content: &mut String) {

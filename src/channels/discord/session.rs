@@ -9,17 +9,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::USER_PREFIX;
 use super::api::Api;
-use super::events::{self, Arrival, Interaction, Message};
+use super::events::{self, Arrival, Interaction, Message, Reaction};
 use super::gateway::{self, Greeting, Item};
-use crate::channels::gap::{Gap, unless_refused};
+use super::history::fetch_missed;
+use crate::channels::gap::Gap;
 use crate::channels::pump::Pump;
 use crate::channels::{Batch, Event, Result, Resume};
 use crate::clock;
-use crate::core::failure::Class;
-use crate::core::inbound::Spot;
-use crate::core::limits;
+use crate::core::failure::{Class, Failure};
 use crate::core::time::{Time, hours};
 
 const IDENTIFIES_AN_HOUR: usize = 10;
@@ -28,14 +26,18 @@ const IDENTIFIES_IN_RESERVE: u32 = 100;
 const SERVER_MESSAGES: u64 = 1 << 9;
 const DIRECT_MESSAGES: u64 = 1 << 12;
 const MESSAGE_CONTENT: u64 = 1 << 15;
-
-const PAGE: usize = 100;
+/// In servers, and in direct messages.
+const REACTIONS: u64 = 1 << 10 | 1 << 13;
+/// After this many resumes in a row have failed, the session is given up for a new one.
+const RESUME_ATTEMPTS: u32 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Cursor {
     resumable: Option<Resumable>,
     identified_at: Vec<Time>,
+    /// What the session was started with. Resuming cannot change them.
+    intents: u64,
     bot: String,
     /// When the last message was written.
     heard_until: Option<Time>,
@@ -49,6 +51,8 @@ struct Resumable {
     resume_gateway_url: String,
     #[serde(default)]
     sequence: i64,
+    #[serde(default)]
+    failed_resumes: u32,
 }
 
 #[derive(Default)]
@@ -65,6 +69,8 @@ pub enum Session {
         is_replaying: bool,
         gap: Gap,
     },
+    /// The hub is storing the record of a failed resume, and then hears of the failure.
+    ResumeFailed(Failure),
 }
 
 #[derive(Deserialize)]
@@ -89,6 +95,7 @@ impl Session {
         };
         let (mut pump, mut is_replaying) = match (std::mem::take(self), &cursor.resumable) {
             (Self::Open { pump, is_replaying, .. }, _) => (pump, is_replaying),
+            (Self::ResumeFailed(failure), _) => return Err(failure),
             (Self::AboutToIdentify { url, intents }, _) => {
                 (gateway::connect(api.clone(), url, Greeting::Identify { intents }), false)
             }
@@ -98,7 +105,7 @@ impl Session {
             }
             (Self::Closed, None) => {
                 *self = plan_identify(api, &mut cursor).await?;
-                return Ok(Batch { is_preliminary: true, ..batch(Vec::new(), &cursor) });
+                return Ok(preliminary(Vec::new(), &cursor));
             }
         };
         let item = tokio::select! {
@@ -106,13 +113,24 @@ impl Session {
             () = gap.due() => {
                 let events = catch_up(api, resume, &mut cursor, &mut gap).await;
                 *self = Self::Open { pump, is_replaying, gap };
-                return Ok(Batch { is_preliminary: true, ..batch(events, &cursor) });
+                return Ok(preliminary(events, &cursor));
             }
-            item = pump.next() => item?,
+            item = pump.next() => item,
+        };
+        let item = match item {
+            // While Discord is out of reach altogether, the session may yet be good, and it holds
+            // the presses that are made meanwhile.
+            Err(failure) if is_replaying && failure.is_transient() && api.application().await.is_ok() => {
+                cursor.resumable.iter_mut().for_each(|session| session.failed_resumes += 1);
+                cursor.resumable.take_if(|session| session.failed_resumes >= RESUME_ATTEMPTS);
+                *self = Self::ResumeFailed(failure);
+                return Ok(preliminary(Vec::new(), &cursor));
+            }
+            item => item?,
         };
         let Item::Dispatch { name, data, sequence } = item else {
             cursor.resumable = None;
-            return Ok(Batch { is_preliminary: true, ..batch(Vec::new(), &cursor) });
+            return Ok(preliminary(Vec::new(), &cursor));
         };
         let events = match name.as_str() {
             "READY" => {
@@ -127,9 +145,22 @@ impl Session {
             "MESSAGE_CREATE" | "MESSAGE_UPDATE" => {
                 Vec::from_iter(message(data, name == "MESSAGE_UPDATE", is_replaying, &mut cursor))
             }
+            "MESSAGE_REACTION_ADD" => match Reaction::deserialize(data) {
+                Ok(reaction) => Vec::from_iter(reaction.into_event(api, &cursor.bot).await),
+                Err(_) => Vec::new(),
+            },
+            // An earlier version's session hears no reactions. It has now replayed all that it held.
+            "RESUMED" if cursor.intents & REACTIONS != REACTIONS => {
+                cursor.resumable = None;
+                return Ok(preliminary(Vec::new(), &cursor));
+            }
+            "RESUMED" => {
+                is_replaying = false;
+                cursor.resumable.iter_mut().for_each(|session| session.failed_resumes = 0);
+                Vec::new()
+            }
             _ => Vec::new(),
         };
-        is_replaying &= name != "RESUMED";
         cursor.resumable.iter_mut().for_each(|session| session.sequence = sequence);
         *self = Self::Open { pump, is_replaying, gap };
         Ok(batch(events, &cursor))
@@ -138,6 +169,11 @@ impl Session {
 
 fn batch(events: Vec<Event>, cursor: &Cursor) -> Batch {
     Batch { events, cursor: serde_json::to_string(cursor).ok(), is_preliminary: false }
+}
+
+/// A batch that does not mean that farhail is listening.
+fn preliminary(events: Vec<Event>, cursor: &Cursor) -> Batch {
+    Batch { is_preliminary: true, ..batch(events, cursor) }
 }
 
 async fn plan_identify(api: &Api, cursor: &mut Cursor) -> Result<Session> {
@@ -158,12 +194,9 @@ async fn plan_identify(api: &Api, cursor: &mut Cursor) -> Result<Session> {
     }
     cursor.identified_at.push(now);
     // Asking for an intent that is not turned on closes the connection.
-    Ok(Session::AboutToIdentify {
-        url,
-        intents: SERVER_MESSAGES
-            | DIRECT_MESSAGES
-            | if application.reads_all_text() { MESSAGE_CONTENT } else { 0 },
-    })
+    let content = if application.reads_all_text() { MESSAGE_CONTENT } else { 0 };
+    cursor.intents = SERVER_MESSAGES | DIRECT_MESSAGES | REACTIONS | content;
+    Ok(Session::AboutToIdentify { url, intents: cursor.intents })
 }
 
 fn message(data: Value, is_edit: bool, is_replayed: bool, cursor: &mut Cursor) -> Option<Event> {
@@ -176,42 +209,7 @@ fn message(data: Value, is_edit: bool, is_replayed: bool, cursor: &mut Cursor) -
 
 /// A new session replays nothing, but what was typed meanwhile can be fetched. Presses cannot.
 async fn catch_up(api: &Api, resume: &Resume<'_>, cursor: &mut Cursor, gap: &mut Gap) -> Vec<Event> {
-    let events = gap.close_with(fetch_missed(api, (resume.spots)(), cursor).await);
+    let events = gap.close_with(fetch_missed(api, (resume.spots)(), &cursor.bot, cursor.missed_after).await);
     cursor.missed_after.take_if(|_| !gap.is_open());
     events
-}
-
-/// Fails only where trying again may help.
-async fn fetch_missed(api: &Api, spots: Vec<Spot>, cursor: &Cursor) -> Result<Vec<Event>> {
-    let oldest = clock::now() - limits::OPEN_FOR;
-    let after = events::id_at(cursor.missed_after.map_or(oldest, |time| time.max(oldest)));
-    let mut found = Vec::new();
-    // Direct messages that have no id yet have had no question either.
-    for spot in spots.into_iter().filter(|spot| !spot.chat.0.starts_with(USER_PREFIX)) {
-        let Some(is_shared) = unless_refused(api.is_shared(&spot.chat).await)? else { continue };
-        for channel in [&spot.chat.0].into_iter().chain(spot.threads.iter().map(|thread| &thread.0)) {
-            let messages = unless_refused(messages_after(api, channel, after).await)?;
-            found.extend(messages.into_iter().flatten().map(|message| (message, is_shared)));
-        }
-    }
-    found.sort_by_key(|(message, _)| events::position(&message.id));
-    let event = |(message, is_in_server): (Message, bool)| {
-        let age = clock::now().since(events::time(&message.id));
-        message.into_event(Arrival { bot: &cursor.bot, age, is_edit: false, is_in_server })
-    };
-    Ok(found.into_iter().filter_map(event).collect())
-}
-
-/// Each page holds the oldest messages after an id, newest first.
-async fn messages_after(api: &Api, channel: &str, mut after: i64) -> Result<Vec<Message>> {
-    let mut messages = Vec::new();
-    loop {
-        let path = format!("channels/{channel}/messages?after={after}&limit={PAGE}");
-        let page: Vec<Value> = api.get(&path).await?;
-        messages.extend(page.iter().filter_map(|message| Message::deserialize(message).ok()));
-        match messages.iter().map(|message| events::position(&message.id).0).max() {
-            Some(newest) if page.len() == PAGE && newest > after => after = newest,
-            _ => return Ok(messages),
-        }
-    }
 }

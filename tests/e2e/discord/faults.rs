@@ -18,6 +18,18 @@ async fn a_fractional_wait_is_obeyed() {
     phone.edited(&card, "Answered by").await;
 }
 
+/// The fake fails the test if a request comes too soon.
+#[tokio::test]
+async fn a_wait_that_only_a_header_names_is_obeyed() {
+    let (phone, home) = paired::<Discord>().await;
+    phone.fail(SEND, 1, Fault::Banned(2));
+    phone.fail("GET gateway/bot", 1, Fault::Banned(2));
+    let agent = home.agent("alpha").await;
+    agent.start("notify_human", json!({"message": "Built"})).await;
+    phone.card("Built").await;
+    phone.connected().await;
+}
+
 #[tokio::test]
 async fn a_send_whose_response_is_lost_shows_once() {
     let (phone, home) = paired::<Discord>().await;

@@ -4,8 +4,8 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::{EDIT, SEND};
-use crate::support::discord::{Disruption, Fault};
-use crate::support::{Agent, Crowd, Discord, Home, Phone, eventually, paired};
+use crate::support::discord::{BrokenResume, Disruption, Fault};
+use crate::support::{Agent, Crowd, Discord, Home, Phone, assert_has, eventually, paired};
 
 /// A question that is answered by typing. Events keep their order, so all before it were handled.
 async fn round_trip(phone: &Discord, agent: &Agent, word: &str) {
@@ -97,6 +97,67 @@ async fn an_invalid_session_loses_no_text() {
 #[tokio::test]
 async fn a_session_that_timed_out_loses_no_text() {
     a_lost_session_is_caught_up_on(Disruption::Close(4009)).await;
+}
+
+async fn a_new_session_takes_over(how: BrokenResume) {
+    let phone = Discord::start().await;
+    let mut settings = phone.settings();
+    settings["network"] = json!({"timeoutSeconds": 1});
+    let home = Home::with(&settings);
+    let agent = home.agent("alpha").await;
+    round_trip(&phone, &agent, "before").await;
+    let call = agent.ask("Which tag?", &[]).await;
+    let card = phone.card("Which tag?").await;
+    phone.break_resuming(how);
+    phone.disrupt(Disruption::Drop).await;
+    phone.say_to(&card, "v2").await;
+    assert_eq!(call.answer().await, "v2", "{how:?}");
+    assert_eq!(phone.identifies(), 2, "{how:?}");
+}
+
+#[tokio::test]
+async fn a_session_whose_resume_address_is_down_is_replaced() {
+    a_new_session_takes_over(BrokenResume::Unavailable).await;
+}
+
+#[tokio::test]
+async fn a_session_whose_resumes_are_closed_is_replaced() {
+    for code in [4003, 4000] {
+        a_new_session_takes_over(BrokenResume::Close(code)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_session_whose_resumes_are_ignored_is_replaced() {
+    a_new_session_takes_over(BrokenResume::Ignored).await;
+}
+
+#[tokio::test]
+async fn a_session_that_cannot_be_resumed_is_replaced_after_a_restart() {
+    let (phone, home) = paired::<Discord>().await;
+    let agent = home.agent("alpha").await;
+    round_trip(&phone, &agent, "before").await;
+    phone.break_resuming(BrokenResume::Unavailable);
+    home.kill_hub().await;
+    round_trip(&phone, &agent, "after").await;
+}
+
+#[tokio::test]
+async fn a_session_from_before_reactions_is_replayed_and_then_replaced() {
+    let (phone, home) = paired::<Discord>().await;
+    home.farhail(&["ask", "Deploy?", "--choice", "Go", "--timeout", "1s"]).exits(3).await;
+    phone.connected().await;
+    home.kill_hub().await;
+    let store = rusqlite::Connection::open(home.path.join("store.sqlite")).unwrap();
+    store.execute("UPDATE accounts SET cursor = json_remove(cursor, '$.intents')", []).unwrap();
+    drop(store);
+
+    let agent = home.agent("alpha").await;
+    agent.notify("Upgraded").await;
+    eventually("a second session", async || (phone.identifies() == 2).then_some(())).await;
+    assert_eq!(phone.resumes(), 1);
+    phone.owner().react(&phone.card("Upgraded").await, "👍").await;
+    assert_has(&agent.next_message().await["text"], "👍");
 }
 
 #[tokio::test]

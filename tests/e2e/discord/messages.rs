@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::in_channel;
-use crate::support::discord::{GUILD, OWNER};
+use super::{in_channel, with_setting};
+use crate::support::discord::{GUEST, GUILD, OWNER, TEAMMATE};
 use crate::support::{Card, Discord, PNG, Phone, assert_has, paired};
 
 #[tokio::test]
@@ -44,10 +44,10 @@ async fn text_that_needs_many_escapes_still_fits() {
 }
 
 #[tokio::test]
-async fn mentions_ping_nobody() {
+async fn a_question_pings_those_who_may_answer_and_an_agents_mentions_ping_nobody() {
     let (phone, home) = in_channel().await;
     let agent = home.agent("@here").await;
-    let text = format!("@everyone @here <!channel> <@{0}> <@!{0}> <@&{GUILD}>", OWNER.id);
+    let text = format!("@everyone @here <!channel> <@{0}> <@!{0}> <@&{GUILD}>", GUEST.id);
     for step in ["First", "Second"] {
         let notice = json!({"message": format!("{step} {text}"), "title": "@everyone", "key": "build"});
         agent.call("notify_human", notice).await;
@@ -60,7 +60,19 @@ async fn mentions_ping_nobody() {
     phone.tap(&card, "@everyone").await;
     assert_eq!(call.answer().await, "@everyone");
     phone.edited(&card, "Answered by").await;
-    assert_eq!(phone.pings(), [""; 0]);
+    assert_eq!(phone.pings(), [OWNER, TEAMMATE].map(|user| format!("<@{}>", user.id)));
+}
+
+#[tokio::test]
+async fn a_card_with_no_room_for_a_large_team_has_its_mentions_below_it() {
+    let phone = Discord::start().await;
+    let team: Vec<_> = (0..30).map(|n| (710_000_000_000_000_000_u64 + n).to_string()).collect();
+    let home = with_setting(phone.channel_settings(), "allowedUsers", team);
+    let agent = home.agent("alpha").await;
+    agent.ask(&format!("{} Deploy?", "word ".repeat(280)), &["Go"]).await;
+    phone.watch("the card and the mentions", |cards| (cards.len() == 2).then_some(())).await;
+    assert_eq!(phone.card("Deploy?").await.labels(), ["Go"]);
+    assert_eq!(phone.pings().len(), 30);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! What is particular to Discord.
 
+mod content;
 mod doctor;
 mod faults;
 mod gateway;

@@ -35,8 +35,19 @@ pub enum Disruption {
     Close(u16),
 }
 
+/// How every attempt at resuming fails, while new sessions work.
+#[derive(Clone, Copy, Debug)]
+pub enum BrokenResume {
+    /// The address for resuming answers 503.
+    Unavailable,
+    Close(u16),
+    /// Heartbeats are answered, and nothing else comes.
+    Ignored,
+}
+
 #[derive(Default)]
 pub struct Gateway {
+    pub broken_resume: Option<BrokenResume>,
     pub identifies: usize,
     pub resumes: usize,
     pub spent_elsewhere: usize,
@@ -134,6 +145,11 @@ impl Gateway {
     }
 
     fn resume(&mut self, connection: usize, data: &Value) -> Result<Step, u16> {
+        match self.broken_resume {
+            Some(BrokenResume::Close(code)) => return Ok(Step::Close(code)),
+            Some(BrokenResume::Ignored) => return Ok(Step::Send(Vec::new())),
+            Some(BrokenResume::Unavailable) | None => {}
+        }
         let index = data["session_id"].as_str().and_then(|id| id.strip_prefix("session-")?.parse().ok());
         let session = index.and_then(|index: usize| self.sessions.get_mut(index)).filter(|it| !it.expired);
         let Some(session) = session else { return Ok(Step::Send(vec![frame(9, json!(false))])) };

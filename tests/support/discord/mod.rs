@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 
 use super::phone::{Card, Phone};
 use super::wait::Watched;
-pub use gateway::Disruption;
+pub use gateway::{BrokenResume, Disruption};
 pub use person::{BOT, GUEST, OWNER, Person, TEAMMATE, User};
 pub use server::Fault;
 use state::State;
@@ -110,6 +110,10 @@ impl Discord {
     pub async fn disrupt(&self, disruption: Disruption) {
         self.connected().await;
         self.state.update(|state| state.gateway.disrupt(disruption));
+    }
+
+    pub fn break_resuming(&self, how: BrokenResume) {
+        self.state.update(|state| state.gateway.broken_resume = Some(how));
     }
 
     /// Does what a long absence would.

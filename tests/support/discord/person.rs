@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::state::{Interaction, State, is_direct, member, text};
-use super::{GUILD, messages};
+use super::{CHANNEL, GUILD, messages};
 use crate::support::phone::Card;
 use crate::support::wait::Watched;
 
@@ -25,6 +25,7 @@ pub const PEOPLE: [User; 3] = [OWNER, TEAMMATE, GUEST];
 
 /// With Nitro.
 const TYPING_LIMIT: usize = 4000;
+const HAS_SNAPSHOT: u64 = 1 << 14;
 
 /// A user in one channel or thread.
 pub struct Person<'a> {
@@ -74,6 +75,39 @@ impl<'a> Person<'a> {
         self.post(content, |state, message| {
             files.iter().for_each(|(name, bytes)| state.attach(message, name, bytes));
         });
+    }
+
+    /// The apps turn a paste that is too long for a message into a file, beside what was typed.
+    pub fn paste(&self, typed: &str, pasted: &str) {
+        assert!(pasted.chars().count() > messages::CONTENT_LIMIT, "that would stay text");
+        self.upload(typed, &[("message.txt", pasted.as_bytes())]);
+    }
+
+    /// A forward is empty, and holds a copy of the original, in which `fields` are set.
+    pub fn forward(&self, fields: Value, files: &[(&str, &[u8])]) {
+        self.post("", |state, message| {
+            let mut original = json!({
+                "type": 0, "content": "", "embeds": [], "attachments": [], "flags": 0, "components": [],
+                "timestamp": message["timestamp"], "edited_timestamp": null, "mentions": [], "mention_roles": [],
+            });
+            original.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            files.iter().for_each(|(name, bytes)| state.attach(&mut original, name, bytes));
+            message["flags"] = json!(HAS_SNAPSHOT);
+            message["message_reference"] = json!({"type": 1, "channel_id": CHANNEL, "message_id": state.new_id()});
+            message["message_snapshots"] = json!([{"message": original}]);
+        });
+    }
+
+    /// Sends a message in which these fields are set.
+    pub fn send_fields(&self, content: &str, fields: Value) {
+        self.post(content, |_, message| {
+            message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        });
+    }
+
+    pub fn send_sticker(&self, content: &str) {
+        let sticker = json!({"id": "749054660769218631", "name": "Wave", "format_type": 3});
+        self.send_fields(content, json!({"sticker_items": [sticker]}));
     }
 
     /// Pinning makes a system message in the person's name, which refers to the card as a reply does.

@@ -87,6 +87,10 @@ pub fn answer(state: &mut State, request: &Request) -> Result<Value, Refusal> {
             },
         })),
         ("GET", ["users", "@me"]) => Ok(BOT.object()),
+        ("GET", ["users", id]) => {
+            let user = PEOPLE.iter().find(|user| user.id == *id);
+            Ok(user.ok_or(Refusal::new(404, 10013, "Unknown User"))?.object())
+        }
         ("GET", ["applications", "@me"] | ["oauth2", "applications", "@me"]) => Ok(json!({
             "id": BOT.id, "name": BOT.name, "icon": null, "description": "", "bot": BOT.object(),
             "owner": OWNER.object(), "bot_public": false, "bot_require_code_grant": false,

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use axum::extract::{self, DefaultBodyLimit, FromRequest, Multipart, Path, Query, WebSocketUpgrade};
-use axum::http::{HeaderMap, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use super::gateway;
+use super::gateway::{self, BrokenResume};
 use super::rest::{self, Refusal, Request};
 use super::state::State;
 use crate::support::wait::Watched;
@@ -25,6 +25,8 @@ type Parameters = Query<HashMap<String, String>>;
 pub enum Fault {
     /// A 429 with this `retry_after`. Coming back sooner is a mistake.
     RateLimited(f64),
+    /// A 429 from Cloudflare: an HTML page, with this many seconds in `Retry-After`.
+    Banned(u64),
     /// A 403 with this error code.
     Forbidden(u32),
     /// The request takes effect, but the answer is a proxy's error page.
@@ -49,7 +51,17 @@ async fn arrive(state: &Watched<State>, route: &str) {
     state.when(|state| (state.held != Some(route)).then_some(())).await;
 }
 
-async fn upgrade(state: Shared, query: Parameters, headers: HeaderMap, socket: WebSocketUpgrade) -> Response {
+async fn upgrade(
+    state: Shared,
+    uri: Uri,
+    query: Parameters,
+    headers: HeaderMap,
+    socket: WebSocketUpgrade,
+) -> Response {
+    let is_down = state.read(|state| matches!(state.gateway.broken_resume, Some(BrokenResume::Unavailable)));
+    if is_down && uri.path().starts_with("/resume") {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    }
     let is = |key, value| query.get(key).is_some_and(|it| it == value);
     let known = is("v", "10") && is("encoding", "json");
     socket.on_upgrade(move |socket| gateway::serve(socket, state.0, header(&headers, "host"), known))
@@ -92,6 +104,12 @@ async fn api(state: Shared, Path(path): Path<String>, query: Parameters, http: e
             Some(Fault::RateLimited(seconds)) => {
                 state.limited_until.insert(route, Instant::now() + Duration::from_secs_f64(seconds));
                 return rate_limited(seconds);
+            }
+            Some(Fault::Banned(seconds)) => {
+                state.limited_until.insert(route, Instant::now() + Duration::from_secs(seconds));
+                let page = Html("<title>Access denied</title>Error 1015: You are being rate limited");
+                return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.to_string())], page)
+                    .into_response();
             }
             Some(Fault::Forbidden(code)) => Err(Refusal::new(403, code, "Forbidden")),
             _ => read.and_then(|()| rest::answer(state, &request)),

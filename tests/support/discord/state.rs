@@ -146,6 +146,9 @@ pub fn without_content(mut message: Value) -> Value {
     if !is_direct(&message) && !mentioned && message["author"]["id"] != BOT.id {
         message["content"] = json!("");
         message["attachments"] = json!([]);
+        for field in ["poll", "message_snapshots"] {
+            message.as_object_mut().unwrap().remove(field);
+        }
     }
     message
 }
