@@ -157,9 +157,9 @@ impl Session {
             return self.report(ask.after(clock::now().since(began))).await;
         }
         // In two steps, so that the agent has the question's id even if the link then stays down. A hub
-        // that is not there at all is an error at once, but a question whose fate is unknown is
-        // put again for as long as the call would have waited.
-        self.client().call(WhoAmI {}).await?;
+        // that is not there or does not answer is an error at once, but a question whose fate is
+        // unknown is put again for as long as the call would have waited.
+        self.call(Renew { hold_ms: 0 }).await?;
         let ask = Ask { patience: Patience { hold_ms: 0, ..patience }, ..ask };
         let mut asked = loop {
             match self.report(ask.clone().after(clock::now().since(began))).await {

@@ -42,6 +42,8 @@ pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
     };
     // Fronts read it only to name a hub that does not answer, so a full disk must not stop us here.
     let _ = lock.set_len(0).and_then(|()| writeln!(lock, "{}", std::process::id()));
+    // This copy holds the lock until the process has closed all of its files, which `hub stop` waits for.
+    std::mem::forget(lock.try_clone()?);
     let store =
         Store::open(&home.store()).with_context(|| format!("cannot open {}", home.store().display()))?;
     let hub = Hub::new(home, store, lock)?;

@@ -3,7 +3,7 @@
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Home, Phone, Telegram, assert_has, paired};
+use crate::support::{Home, Phone, Serve, Telegram, assert_has, paired};
 
 /// A hub under SIGSTOP, until this is dropped.
 struct Stopped(Pid);
@@ -80,6 +80,18 @@ async fn a_timeout_holds_when_the_hub_stops_under_a_question_and_a_late_tap_appr
     drop(stopped);
     let closed = phone.card_where("the card to close", |now| now.is(&card) && now.buttons.is_empty()).await;
     assert!(!closed.text.contains("Answered"), "{closed:#?}");
+}
+
+#[tokio::test]
+async fn a_connected_machine_is_told_too() {
+    let (home, laptop) = (Home::unconfigured(), Home::unconfigured());
+    let serve = Serve::start(&home, &[]).await;
+    laptop.farhail(&["connect", &serve.url]).env("FARHAIL_TOKEN", &serve.token).succeeds().await;
+    let agent = laptop.agent("alpha").await;
+    agent.inbox().await;
+    let stopped = Stopped::hub_of(&home).await;
+    stopped.assert_named(agent.ask("Deploy?", &[]).await.refusal().await);
+    stopped.assert_named(laptop.farhail(&["confirm", "Deploy?", "--timeout", "3s"]).exits(1).await);
 }
 
 #[tokio::test]

@@ -151,7 +151,7 @@ async fn farhails_own_flags_work_after_the_originals() {
 async fn the_status_follows_the_chosen_provider() {
     let home = Home::with(&json!({"tts": {"provider": "nobody"}}));
     assert_eq!(status_with(&home, &[]).await["ttsProvider"], "openai");
-    for (provider, hint) in [("fal-minimax", "<#"), ("fal-elevenlabs", "(giggles)")] {
+    for (provider, hint) in [("fal-minimax", "<#"), ("fal-elevenlabs", "[giggles]")] {
         let status = status_with(&home, &["--tts-provider", provider]).await;
         assert_eq!(status["ttsProvider"], provider);
         assert_eq!(status["missingConfig"][0], "keys.fal.apiKey");
