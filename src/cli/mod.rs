@@ -24,11 +24,12 @@ mod token;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::client::sandbox;
+use crate::client::{STARTED_AT, sandbox};
 
 const AFTER_HELP: &str = "\
 Try it with no account:
@@ -98,6 +99,7 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
+    LazyLock::force(&STARTED_AT);
     let command = parse(std::env::args_os().collect());
     // One thread: every process here mostly waits, and each further thread costs memory.
     let ended =

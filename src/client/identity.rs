@@ -2,10 +2,16 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use crate::clock;
 use crate::core::ids::{AgentId, Digest};
+use crate::core::time::Time;
+
+/// When this process started. `main` forces it.
+pub static STARTED_AT: LazyLock<Time> = LazyLock::new(clock::now);
 
 #[derive(Clone, Debug)]
 pub struct Identity {
@@ -15,6 +21,8 @@ pub struct Identity {
     pub is_shared: bool,
     /// False for a client that is not on this machine.
     pub reads_paths: bool,
+    /// When its process started, or when a client over HTTP was first seen.
+    pub since: Time,
 }
 
 impl Identity {
@@ -39,7 +47,7 @@ impl Identity {
             Some(folder) => format!("{} · {host}", folder.to_string_lossy()),
             None => host.to_owned(),
         });
-        Self { agent: AgentId(agent), name, is_shared: false, reads_paths: true }
+        Self { agent: AgentId(agent), name, is_shared: false, reads_paths: true, since: *STARTED_AT }
     }
 }
 

@@ -26,7 +26,7 @@ use crate::os::Socket;
 use crate::{clock, net};
 
 pub use connection::{Connection, TOKEN_VARIABLE, is_connected};
-pub use identity::Identity;
+pub use identity::{Identity, STARTED_AT};
 pub use launch::READY;
 pub use session::{Inquiry, Notice, Presence, Session};
 

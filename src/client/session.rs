@@ -16,7 +16,7 @@ use crate::core::desk::Watch;
 use crate::core::ids::{FrontId, RequestId, unguessable};
 use crate::core::message::Content;
 use crate::core::question::Form;
-use crate::core::time::millis;
+use crate::core::time::{Time, millis};
 use crate::core::utterance::Speaking;
 use crate::settings::{Local, Settings};
 
@@ -110,6 +110,11 @@ impl Session {
 
     pub fn is_attached(&self) -> bool {
         self.attachment.initialized()
+    }
+
+    /// When its process started, or when a client over HTTP was first seen.
+    pub fn since(&self) -> Time {
+        self.link.identity.since
     }
 
     pub fn client(&self) -> &Client {

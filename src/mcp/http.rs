@@ -21,6 +21,7 @@ use super::receipts::Receipts;
 use super::server::Server;
 use super::sse;
 use crate::client::Identity;
+use crate::clock;
 use crate::core::ids::{AgentId, Digest};
 use crate::tokens::Grant;
 
@@ -60,7 +61,7 @@ impl Visitor {
             |id| format!("conversation:{id}"),
         );
         let (agent, name) = self.grant.brand(&AgentId(own), label.or(name).unwrap_or(host), None);
-        Identity { agent, name, is_shared, reads_paths: false }
+        Identity { agent, name, is_shared, reads_paths: false, since: clock::now() }
     }
 }
 

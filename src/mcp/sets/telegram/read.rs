@@ -88,7 +88,7 @@ impl ReadIncoming {
                 hold_ms,
                 shelf,
                 limit: Some(limit),
-                until_settled: None,
+                ..Default::default()
             }))
             .await?
             .reply
