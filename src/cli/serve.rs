@@ -84,8 +84,7 @@ impl Serve {
         let listener = Listener::bind(
             address,
             self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
-        )
-        .await?;
+        )?;
         if environment.tokens.is_empty() {
             make_first_token(&home)?;
         }

@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 
 use crate::api::{self, ErrorCode};
 use crate::client::Client;
@@ -48,12 +48,9 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub async fn bind(address: SocketAddr, tls: Option<Tls>) -> anyhow::Result<Self> {
+    pub fn bind(address: SocketAddr, tls: Option<Tls>) -> anyhow::Result<Self> {
         let tls = tls.map(acceptor).transpose()?;
-        Ok(Self {
-            tcp: TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?,
-            tls,
-        })
+        Ok(Self { tcp: listen(address).with_context(|| format!("cannot listen on {address}"))?, tls })
     }
 
     pub fn url(&self) -> std::io::Result<String> {
@@ -85,6 +82,15 @@ impl Listener {
         };
         match never {}
     }
+}
+
+/// With the default backlog of 128, a burst of connections makes other clients wait for seconds.
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let another program take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(2048)
 }
 
 /// The page that `/page` is, on a server of its own.
