@@ -12,6 +12,8 @@ use super::message::Origin;
 
 /// How long the rest of a paste is waited for.
 const PASTE_WAIT: Duration = Duration::from_secs(2);
+/// Most texts that are merely long are whole, so their agents are kept waiting less.
+const LONG_TEXT_WAIT: Duration = Duration::from_millis(700);
 /// An app sends an album once all of it is uploaded, so its parts come close together.
 const ALBUM_WAIT: Duration = Duration::from_secs(1);
 /// Parts that were written further apart than this are two messages, though they arrive together.
@@ -73,6 +75,7 @@ impl Part {
     pub fn wait(&self) -> Duration {
         match self {
             Self::Whole => Duration::ZERO,
+            Self::Long => LONG_TEXT_WAIT,
             Self::NearLimit | Self::AtLimit => PASTE_WAIT,
             Self::Album(_) => ALBUM_WAIT,
         }
@@ -81,7 +84,7 @@ impl Part {
     pub fn is_continued_by(&self, next: &Self) -> bool {
         match (self, next) {
             (Self::Album(_), _) | (_, Self::Album(_)) => self == next,
-            (Self::NearLimit | Self::AtLimit, _) => true,
+            (Self::Long | Self::NearLimit | Self::AtLimit, _) => true,
             (Self::Whole, _) => false,
         }
     }

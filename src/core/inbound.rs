@@ -76,6 +76,8 @@ pub enum Act {
 pub enum Part {
     #[default]
     Whole,
+    /// The text is long enough for an app that cuts a paste between paragraphs to have done so.
+    Long,
     /// The text is so near the service's limit that the rest of a paste may follow.
     NearLimit,
     /// The text fills the limit, so a paste may have been cut in the middle of a word.

@@ -287,7 +287,7 @@ impl Hub {
 
     /// The chats that are in use on an account, and where each is now. A front's chat stays in use
     /// while something is open there, also after the hub that the front knew has gone.
-    pub(super) fn recipients(&self, account: &AccountId) -> Result<Vec<(Recipient, Place)>> {
+    fn recipients(&self, account: &AccountId) -> Result<Vec<(Recipient, Place)>> {
         let mut recipients = self.lines.lock().recipients(account);
         recipients.retain(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
         self.turn(|turn| {
@@ -307,10 +307,6 @@ impl Hub {
             };
             recipients.into_iter().map(locate).collect()
         })
-    }
-
-    pub(super) fn places(&self, account: &AccountId) -> Result<Vec<Place>> {
-        Ok(self.recipients(account)?.into_iter().map(|(_, place)| place).collect())
     }
 
     /// The recipient whose chat goes by one of `names`, and where that chat is now.

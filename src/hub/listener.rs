@@ -34,8 +34,9 @@ pub async fn run(hub: &Arc<Hub>, line: &Arc<Line>) {
         line.caught_up.cancel();
         let failure = match listened {
             Ok(_) => {
-                if line.deafness.lock().take().is_some() {
-                    report_recovery(hub, line);
+                let was_deaf = line.deafness.lock().take().is_some();
+                if was_deaf && let Err(error) = hub.turn(|turn| turn.listening_recovered(&line.id)) {
+                    tracing::error!(%error, "cannot queue refused messages again");
                 }
                 continue;
             }
@@ -54,30 +55,16 @@ pub async fn run(hub: &Arc<Hub>, line: &Arc<Line>) {
             Class::Rival => RIVAL_RETRY.max(backoff(failures, rand::random())),
             Class::Permanent | Class::Gone | Class::ThreadGone | Class::Moved(_) => SLOW_RETRY,
         };
-        if failure.class == Class::Rival {
-            report_rival(hub, line);
+        if failure.class == Class::Rival
+            && let Err(error) = hub.turn(|turn| turn.conflict_seen(&line.id))
+        {
+            tracing::error!(%error, "cannot record a rival listener");
         }
         if failures > 1 || !failure.is_transient() || wait > SLOW_RETRY {
             *line.deafness.lock() = Some(failure);
             hub.signals.raise(&[Topic::Listening]);
         }
         clock::sleep(wait).await;
-    }
-}
-
-fn report_rival(hub: &Hub, line: &Line) {
-    let places = hub.places(&line.id);
-    if let Err(error) = places.and_then(|places| hub.turn(|turn| turn.conflict_seen(&line.id, &places))) {
-        tracing::error!(%error, "cannot record a rival listener");
-    }
-}
-
-/// What stopped listening, such as a revoked token, has probably had messages refused too.
-fn report_recovery(hub: &Hub, line: &Line) {
-    let retry =
-        |places: Vec<Place>| hub.turn(|turn| places.iter().try_for_each(|it| turn.retry_owed(it, false)));
-    if let Err(error) = hub.places(&line.id).and_then(retry) {
-        tracing::error!(%error, "cannot queue refused messages again");
     }
 }
 
@@ -90,8 +77,9 @@ enum Listening {
 async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<Listening, Failure> {
     let state = hub.turn(|turn| Ok(turn.store().account(&line.id, turn.now())?))?;
     let spots = || {
-        let places = hub.places(&line.id).unwrap_or_default();
-        places.iter().filter_map(|place| hub.turn(|turn| turn.spot(place)).ok()).collect()
+        let spots =
+            hub.turn(|turn| turn.store().chats_of(&line.id)?.iter().map(|it| turn.spot(it)).collect());
+        spots.unwrap_or_default()
     };
     let batch = line
         .channel

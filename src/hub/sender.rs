@@ -33,6 +33,7 @@ pub async fn run(hub: Arc<Hub>, line: Arc<Line>, track: Track) {
 
 async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Error> {
     let next = hub.watch(vec![Topic::Outbox(line.id.clone())], None, |turn, _| {
+        line.channel.shortage().map(|warning| turn.warn_of_shortage(&line.id, &warning)).transpose()?;
         Ok(match turn.next_job(&line.id, track, |purpose| line.channel.postponement(purpose))? {
             Next::Send(job) => ControlFlow::Break(job),
             Next::Wait(until) => ControlFlow::Continue(until),
@@ -42,12 +43,7 @@ async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Erro
     // Whoever was waiting for this change hears of it before the card does.
     tokio::task::yield_now().await;
     match show(hub, line, &job).await {
-        Ok(()) => {
-            hub.turn(|turn| turn.job_done(&job.copy))?;
-            let Some(shortage) = line.channel.shortage() else { return Ok(()) };
-            let places = hub.places(&line.id)?;
-            hub.turn(|turn| turn.warn_of_shortage(&places, &shortage))
-        }
+        Ok(()) => hub.turn(|turn| turn.job_done(&job.copy)),
         Err(failure) => {
             let failure = line.masked(failure);
             tracing::warn!(message_id = %job.message.id, "{failure}");

@@ -4,13 +4,19 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, value};
 use super::{Result, Tx};
-use crate::core::ids::ChatId;
+use crate::core::ids::{AccountId, ChatId};
 use crate::core::message::{Audience, Place};
 
 impl Tx<'_> {
     /// Those of the hub's own settings, as they were when it last read them.
     pub fn own_chats(&self) -> Result<Vec<Place>> {
         self.all("SELECT account, chat FROM chats WHERE audience IS NULL", [], place)
+    }
+
+    /// Where each of an account's chats is now, whoever has named it.
+    pub fn chats_of(&self, account: &AccountId) -> Result<Vec<Place>> {
+        let named = self.all("SELECT account, chat FROM chats WHERE account = ?", [account], place)?;
+        named.iter().map(|place| self.current_place(place)).collect()
     }
 
     pub fn save_own_chat(&self, place: &Place) -> Result<bool> {

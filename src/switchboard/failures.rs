@@ -134,9 +134,14 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// What kept an account from listening, such as a revoked token, has probably had messages refused too.
+    pub fn listening_recovered(&mut self, account: &AccountId) -> Result<()> {
+        self.tx.chats_of(account)?.iter().try_for_each(|place| self.retry_owed(place, false))
+    }
+
     /// Tries again what was refused in a chat that now seems to work. A file may have been refused for
     /// its size, and is costly to send, so it is tried only `with_files`.
-    pub fn retry_owed(&mut self, place: &Place, with_files: bool) -> Result<()> {
+    pub(super) fn retry_owed(&mut self, place: &Place, with_files: bool) -> Result<()> {
         for copy in self.tx.owed_copies(place)? {
             if with_files || copy.delivered || copy.track == Track::Text {
                 self.requeue(Copy { is_owed: false, due_at: Some(self.now), ..copy })?;

@@ -8,7 +8,7 @@ use crate::core::arrival::{Arrival, Trace};
 use crate::core::button::{Action, Press};
 use crate::core::card::describe;
 use crate::core::ids::{Code, PostId};
-use crate::core::inbound::{About, Act, Command, Context, Fate, Reply};
+use crate::core::inbound::{About, Act, Command, Context, Fate, Part, Reply};
 use crate::core::message::Place;
 use crate::core::question::{Mode, Question};
 use crate::core::time::minutes;
@@ -103,7 +103,8 @@ impl Turn<'_> {
     /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
     fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
         let recent = self.tx.traces_since(&arrival.origin.place, arrival.reply.at - LATE_PART)?;
-        Ok(matches!(recent.first(), Some(Trace::Text { part, .. }) if part.is_continued_by(&arrival.part)))
+        let Some(Trace::Text { part, .. }) = recent.first() else { return Ok(false) };
+        Ok(*part != Part::Long && part.is_continued_by(&arrival.part))
     }
 
     /// Services also report an edit when a message gets a reaction or a link preview.
@@ -120,7 +121,7 @@ impl Turn<'_> {
             if !place.account.is_phone() {
                 return Ok((Fate::Handled, None));
             }
-            self.strange_card_seen(place, &press.card)?;
+            self.strange_card_seen(&place.account, &press.card)?;
             return Ok(dropped("That card is not from this farhail, so the tap reached no one."));
         };
         if let Some(chooser) = self.tx.chooser(copy.message)? {

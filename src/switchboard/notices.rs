@@ -4,10 +4,10 @@ use super::{Result, Sender, Topic, Turn};
 use crate::api::{ErrorCode, Notify};
 use crate::core::delivery::{self, CopyState, Purpose, Track};
 use crate::core::desk::Watch;
-use crate::core::ids::{FileId, MessageId, RequestId};
+use crate::core::ids::{AccountId, FileId, MessageId, RequestId};
 use crate::core::layout::Slot;
 use crate::core::limits::{self, Invalid};
-use crate::core::message::{Content, Destination, Kind, Origin, Place};
+use crate::core::message::{Content, Destination, Kind, Origin};
 use crate::core::time::hours;
 use crate::text::Text;
 
@@ -149,15 +149,18 @@ impl Turn<'_> {
     }
 
     /// Warns each chat on an account that the service's budget is running low, at most once a day.
-    pub fn warn_of_shortage(&mut self, places: &[Place], warning: &str) -> Result<()> {
-        let Some(first) = places.first() else { return Ok(()) };
-        let mut state = self.tx.account(&first.account, self.now)?;
+    pub fn warn_of_shortage(&mut self, account: &AccountId, warning: &str) -> Result<()> {
+        let mut state = self.tx.account(account, self.now)?;
         if state.warned_at.is_some_and(|at| self.now.since(at) < SHORTAGE_REPEAT) {
             return Ok(());
         }
         state.warned_at = Some(self.now);
         self.tx.update_account(&state)?;
-        places.iter().try_for_each(|place| self.tell(Some(&place.clone().into()), warning))
+        self.tell_every_chat(account, warning)
+    }
+
+    pub(super) fn tell_every_chat(&mut self, account: &AccountId, text: &str) -> Result<()> {
+        self.tx.chats_of(account)?.into_iter().try_for_each(|place| self.tell(Some(&place.into()), text))
     }
 
     pub(super) fn show(&mut self, message: MessageId, purpose: Purpose, under: &Origin) -> Result<()> {

@@ -160,8 +160,8 @@ impl Turn<'_> {
     pub fn echoed(&mut self, place: &Place, echo: &Echo) -> Result<()> {
         let Some((copy, was_known)) = self.tx.owner_of_post(&echo.token)? else {
             return match echo.is_closed {
-                true => self.strange_card_closed(place, &echo.token),
-                false => self.strange_card_seen(place, &echo.token),
+                true => self.strange_card_closed(&place.account, &echo.token),
+                false => self.strange_card_seen(&place.account, &echo.token),
             };
         };
         self.tx.position_post(echo)?;

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::{Result, Turn};
 use crate::core::ids::{AccountId, Nonce};
-use crate::core::message::Place;
 use crate::core::time::{hours, minutes};
 
 pub const RIVAL: &str = "Another program is listening to the same bot or topic, so replies can go \
@@ -20,19 +19,19 @@ const SLOW_CONFLICT_MEMORY: Duration = minutes(5);
 const CARD_MEMORY: Duration = hours(1);
 
 impl Turn<'_> {
-    /// The service says that another program is listening to the account of these chats.
-    pub fn conflict_seen(&mut self, account: &AccountId, places: &[Place]) -> Result<()> {
+    /// The service says that another program is listening to this account.
+    pub fn conflict_seen(&mut self, account: &AccountId) -> Result<()> {
         let is_back = self.was_rival_seen_lately(account)? && !self.has_rival(account)?;
-        self.note_rival(account, places, "", if is_back { SLOW_CONFLICT_MEMORY } else { CONFLICT_MEMORY })
+        self.note_rival(account, "", if is_back { SLOW_CONFLICT_MEMORY } else { CONFLICT_MEMORY })
     }
 
     /// A post or a button of another farhail's has shown up.
-    pub(super) fn strange_card_seen(&mut self, place: &Place, token: &Nonce) -> Result<()> {
-        self.note_rival(&place.account, std::slice::from_ref(place), &token.0, CARD_MEMORY)
+    pub(super) fn strange_card_seen(&mut self, account: &AccountId, token: &Nonce) -> Result<()> {
+        self.note_rival(account, &token.0, CARD_MEMORY)
     }
 
-    pub(super) fn strange_card_closed(&mut self, place: &Place, token: &Nonce) -> Result<()> {
-        Ok(self.tx.remove_rival_sign(&place.account, &token.0).map(drop)?)
+    pub(super) fn strange_card_closed(&mut self, account: &AccountId, token: &Nonce) -> Result<()> {
+        Ok(self.tx.remove_rival_sign(account, &token.0).map(drop)?)
     }
 
     pub(super) fn has_rival(&self, account: &AccountId) -> Result<bool> {
@@ -47,15 +46,9 @@ impl Turn<'_> {
         Ok(self.tx.account(account, self.now)?.rival_seen_at.is_some_and(|at| self.now < at + CARD_MEMORY))
     }
 
-    fn note_rival(
-        &mut self,
-        account: &AccountId,
-        places: &[Place],
-        sign: &str,
-        memory: Duration,
-    ) -> Result<()> {
+    fn note_rival(&mut self, account: &AccountId, sign: &str, memory: Duration) -> Result<()> {
         if !self.was_rival_seen_lately(account)? {
-            places.iter().try_for_each(|place| self.tell(Some(&place.clone().into()), RIVAL))?;
+            self.tell_every_chat(account, RIVAL)?;
         }
         let mut state = self.tx.account(account, self.now)?;
         state.rival_seen_at = Some(self.now);
