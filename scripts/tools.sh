@@ -32,7 +32,7 @@ need() {
     die "could not install $spec from conda-forge. Put it on PATH and run this again."
   mkdir -p "$tools/bin"
   for program in $programs; do
-    ln -sf "../${prefix##*/}/bin/$program" "$tools/bin/$program"
+    ln -sf "../${prefix##*/}/bin/$program" "$tools/bin/${program##*/}"
   done
   hash -r
   "$@" >/dev/null || die "$spec was installed into $prefix but does not run."
@@ -41,6 +41,13 @@ need() {
 # Some builds of ntfy hold only the client.
 need_ntfy() {
   need ntfy ntfy ntfy serve --help
+}
+
+# From conda-forge, since Debian's package would start a system service. The
+# package's bin/nginx is a script that does not work through a link.
+need_nginx() {
+  PATH=$PATH:/usr/sbin
+  need nginx ../sbin/nginx nginx -v
 }
 
 # Node runs TypeScript without a flag from 22.18 on.
@@ -131,6 +138,7 @@ need_python_packages() {
 
 need_test_tools() {
   need_ntfy
+  need_nginx
   need_sox
   need_espeak
   need_desktop

@@ -1,8 +1,11 @@
 //! HTTP to the outside: one TLS set-up, proxies, and errors that hold no address.
 
+mod trust;
+
 use std::error::Error;
 use std::num::NonZeroU32;
-use std::sync::{Arc, LazyLock};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -27,11 +30,17 @@ pub struct Settings {
     /// An http, https, socks5 or socks5h address, with a login if it needs one.
     pub proxy: Option<Secret>,
     pub timeout_seconds: Option<NonZeroU32>,
+    /// A PEM file of further root certificates, for a service with a private authority.
+    pub ca_file: Option<PathBuf>,
 }
 
 impl Settings {
     pub fn digest(&self) -> Digest {
-        Digest::of(&(self.proxy.as_ref().map(Secret::expose), self.timeout_seconds))
+        Digest::of(&(
+            self.proxy.as_ref().map(Secret::expose),
+            self.timeout_seconds,
+            self.ca_file.as_ref().map(|path| path.to_string_lossy()),
+        ))
     }
 }
 
@@ -40,7 +49,7 @@ pub struct Http {
     service: &'static str,
     settings: Settings,
     needs_tls: bool,
-    client: Mutex<Option<Result<Client, Failure>>>,
+    client: Mutex<Option<Client>>,
 }
 
 impl Http {
@@ -51,11 +60,25 @@ impl Http {
     }
 
     pub fn client(&self) -> Result<Client, Failure> {
-        self.client.lock().get_or_insert_with(|| self.build()).clone()
+        let mut kept = self.client.lock();
+        match &*kept {
+            Some(client) => Ok(client.clone()),
+            None => Ok(kept.insert(self.build()?).clone()),
+        }
+    }
+
+    /// What killed one connection has probably killed the idle ones, which go with their client.
+    pub fn drop_connections(&self) {
+        *self.client.lock() = None;
     }
 
     fn build(&self) -> Result<Client, Failure> {
-        let mut builder = builder(self.needs_tls).connect_timeout(self.timeout(0));
+        let roots = match &self.settings.ca_file {
+            _ if !self.needs_tls => Arc::new(RootCertStore::empty()),
+            Some(path) => trust::roots_with(path)?,
+            None => trust::roots(),
+        };
+        let mut builder = builder_with(roots).connect_timeout(self.timeout(0));
         // Or else the kernel goes on sending a request that was given up on, and an old edit may land last.
         #[cfg(any(target_os = "linux", target_os = "android"))]
         {
@@ -88,8 +111,7 @@ impl Http {
                 Class::Retry.because(format!("{} did not answer within {} s.", self.service, span.as_secs()))
             }
         };
-        // What killed one connection has probably killed the idle ones, which go with their client.
-        *self.client.lock() = None;
+        self.drop_connections();
         Err(failure)
     }
 
@@ -108,7 +130,8 @@ impl Http {
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Failure {
-        Class::Retry.because(format!("{} cannot be reached: {}.", self.service, cause(error)))
+        let cause = explain(error, "name its file in the setting network.caFile");
+        Class::Retry.because(format!("{} cannot be reached: {cause}.", self.service))
     }
 }
 
@@ -118,12 +141,10 @@ pub fn time_to_move(bytes: u64) -> Duration {
 
 /// Reading the roots takes longer than starting farhail, so plain HTTP goes without.
 pub fn builder(with_roots: bool) -> ClientBuilder {
-    static ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
-        let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        Arc::new(roots)
-    });
-    let roots = if with_roots { ROOTS.clone() } else { Arc::new(RootCertStore::empty()) };
+    builder_with(if with_roots { trust::roots() } else { Arc::new(RootCertStore::empty()) })
+}
+
+fn builder_with(roots: Arc<RootCertStore>) -> ClientBuilder {
     let versions = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions();
     let tls =
         versions.expect("ring has the default versions").with_root_certificates(roots).with_no_client_auth();
@@ -141,7 +162,15 @@ pub fn crypto() -> Arc<rustls::crypto::CryptoProvider> {
 
 /// The innermost cause, and never the URL: Telegram's holds the token and ntfy's the topic.
 pub fn cause(error: reqwest::Error) -> String {
+    explain(error, "name its file in SSL_CERT_FILE")
+}
+
+/// `way_to_trust` is the caller's alternative to installing a root certificate.
+fn explain(error: reqwest::Error, way_to_trust: &str) -> String {
     let error = error.without_url();
+    if let Some(refusal) = trust::explain_refusal(&error, way_to_trust) {
+        return refusal;
+    }
     let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
     chain.last().map(ToString::to_string).unwrap_or_default()
 }

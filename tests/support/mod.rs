@@ -4,12 +4,15 @@
 //! Tests wait for events, up to a deadline. When one fails, each part prints what it saw as it
 //! is dropped: the hub's log, the processes' output and the phone's screen.
 
+#[cfg(target_os = "linux")]
+mod clock;
 mod crowd;
 pub mod discord;
 #[cfg(target_os = "linux")]
 pub mod dunst;
 mod home;
 mod mcp;
+mod nginx;
 mod ntfy;
 mod phone;
 mod process;
@@ -27,10 +30,13 @@ mod wait;
 
 use std::path::{Path, PathBuf};
 
+#[cfg(target_os = "linux")]
+pub use clock::Clock;
 pub use crowd::Crowd;
 pub use discord::Discord;
 pub use home::Home;
 pub use mcp::{Agent, REVISIONS};
+pub use nginx::Nginx;
 pub use ntfy::{Access, Ntfy, NtfyOptions};
 pub use phone::{Card, Phone, Priority, Style};
 pub use process::Invocation;

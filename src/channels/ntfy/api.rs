@@ -1,14 +1,16 @@
-//! Requests to one ntfy server, and what it lets buttons do.
+//! Requests to one ntfy server, each of which is charged to the budget.
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
-use tokio::sync::OnceCell;
 
 use super::errors;
+use super::features::Features;
+use super::meter::Meter;
 use super::topic::Topic;
 use crate::channels::Result;
+use crate::clock;
+use crate::core::ids::Digest;
 use crate::net::Http;
 use crate::values::Secret;
 
@@ -22,25 +24,35 @@ pub struct Api {
     pub http: Http,
     pub base: String,
     pub topic: Topic,
+    pub meter: Arc<Meter>,
+    pub features: Features,
     login: Login,
-    buttons_work: Mutex<Arc<OnceCell<bool>>>,
 }
 
 impl Api {
     pub fn new(http: Http, base: String, topic: Topic, login: Login) -> Self {
-        Self { http, base, topic, login, buttons_work: Mutex::default() }
-    }
-
-    pub fn topic(&self) -> &str {
-        self.topic.name()
+        // A user with a plan has limits of their own.
+        let user = match &login {
+            Login::Anonymous => "",
+            Login::Token(token) => token.expose(),
+            Login::Password(user, _) => user,
+        };
+        let meter = Meter::shared(Digest::of(&(&base, user)));
+        Self { http, base, topic, meter, features: Features::default(), login }
     }
 
     pub fn is_anonymous(&self) -> bool {
         matches!(self.login, Login::Anonymous)
     }
 
-    pub fn reply_topic(&self) -> String {
-        self.topic.reply_name()
+    /// The topic in the web app, where any phone can type.
+    pub fn web_url(&self) -> String {
+        format!("{}/{}", self.base, self.topic.name())
+    }
+
+    /// Where buttons post.
+    pub fn reply_url(&self) -> String {
+        format!("{}/{}", self.base, self.topic.reply_name())
     }
 
     pub fn get(&self, path: &str) -> Result<RequestBuilder> {
@@ -58,35 +70,48 @@ impl Api {
 
     /// `bytes` is the size of the request's body.
     pub async fn send(&self, request: RequestBuilder, bytes: u64) -> Result<Response> {
+        self.successful(self.attempt(request, bytes).await?).await
+    }
+
+    /// For the few requests that the server does not count.
+    pub async fn send_unmetered(&self, request: RequestBuilder) -> Result<Response> {
+        self.successful(self.http.within(self.http.timeout(0), request.send()).await?).await
+    }
+
+    /// Like `send`, but leaves it to the caller to judge a refusal that will not pass by itself.
+    pub async fn attempt(&self, request: RequestBuilder, bytes: u64) -> Result<Response> {
         let response = self.http.within(self.http.timeout(bytes), request.send()).await?;
+        let status = response.status();
+        if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+            let failure = errors::classify(status, &self.http.body(response).await?);
+            if errors::is_empty_bucket(&failure) {
+                self.meter.budget().count_refusal(clock::now());
+            }
+            return Err(failure);
+        }
+        self.meter.budget().count_request(clock::now());
+        Ok(response)
+    }
+
+    pub async fn successful(&self, response: Response) -> Result<Response> {
         match response.status() {
             status if status.is_success() => Ok(response),
             status => Err(errors::classify(status, &self.http.body(response).await?)),
         }
     }
 
-    /// Whether anyone may write to the reply topic, and farhail may read it.
-    pub async fn buttons_work(&self) -> Result<bool> {
-        let known = self.buttons_work.lock().clone();
-        known.get_or_try_init(|| self.probe()).await.copied()
-    }
-
-    pub fn forget_access(&self) {
-        *self.buttons_work.lock() = Arc::default();
-    }
-
-    async fn probe(&self) -> Result<bool> {
-        let reply = self.reply_topic();
-        // Access is checked before the priority, so this learns the answer and publishes nothing.
-        let write = self.http.client()?.post(format!("{}/{reply}?priority=none", self.base));
-        let read = self.get(&format!("{reply}/auth"))?;
-        let statuses = async { Ok(tokio::try_join!(write.send(), read.send())?) };
-        let (write, read) = self.http.within(self.http.timeout(0), statuses).await?;
-        for status in [write.status(), read.status()] {
-            if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
-                return Err(errors::classify(status, &[]));
+    /// Subscribes to, or polls, the topic and its reply topic. Where the second may not be read,
+    /// the first is read alone.
+    pub async fn read_topics(&self, query: &str) -> Result<Response> {
+        let (topic, reads_replies) = (self.topic.name(), &self.features.reads_replies);
+        if reads_replies.get() != Some(false) {
+            let both = self.get(&format!("{topic},{}/json?{query}", self.topic.reply_name()))?;
+            let response = self.attempt(both, 0).await?;
+            if response.status() != StatusCode::FORBIDDEN {
+                return self.successful(response).await.inspect(|_| reads_replies.set(true));
             }
+            reads_replies.set(false);
         }
-        Ok(write.status() == StatusCode::BAD_REQUEST && read.status().is_success())
+        self.send(self.get(&format!("{topic}/json?{query}"))?, 0).await
     }
 }

@@ -5,42 +5,55 @@
 //! because every subscriber can read it.
 
 mod api;
+mod budget;
+mod cards;
 mod errors;
+mod features;
+mod listen;
+mod meter;
 mod publish;
+mod push;
 mod setup;
-mod stream;
+mod tags;
 mod topic;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::sync::Notify;
 
 use self::api::{Api, Login};
-use self::stream::Stream;
+use self::cards::Cards;
+use self::listen::Listener;
 use self::topic::Topic;
 use super::guide::{Finding, Invitation};
 use super::{
-    Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
+    Account, Batch, Channel, Download, Event, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result,
+    Resume,
 };
+use crate::clock;
+use crate::core::delivery::{Postponement, Purpose};
 use crate::core::failure::Class;
 use crate::core::ids::{AccountId, ChatId, Digest, PostId};
+use crate::core::inbound::Act;
 use crate::core::layout::{Abilities, Manner, Post};
 use crate::core::limits;
+use crate::core::time::minutes;
 use crate::net::{self, Http};
 use crate::text::Unit;
 use crate::values::{BaseUrl, Id, Secret, Span};
 
-pub use setup::GUIDE;
+pub use setup::{GUIDE, PAIR_LABEL};
 
 pub const DEFAULT_SERVER: &str = "https://ntfy.sh";
-const TAG: &str = "farhail";
 /// The topic is a secret and the account has only one, so the store knows it by this name.
 const CHAT: &str = "topic";
+/// How old the server's count may be while nothing is sent or heard.
+const QUIET_READING: Duration = minutes(1);
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -103,45 +116,66 @@ impl Settings {
             recipients: vec![Recipient::sole(ChatId(CHAT.into()), after.0)],
             secrets,
             channel: Arc::new(Ntfy {
-                api: Api::new(Http::new("ntfy", base, network), base.to_owned(), topic.clone(), login),
+                api: Arc::new(Api::new(
+                    Http::new("ntfy", base, network),
+                    base.to_owned(),
+                    topic.clone(),
+                    login,
+                )),
                 keepalive,
-                takes_files: AtomicBool::new(true),
-                stream: Default::default(),
+                cards: Cards::default(),
+                listener: Default::default(),
+                published: Notify::new(),
             }),
         })
     }
 }
 
 struct Ntfy {
-    api: Api,
+    api: Arc<Api>,
     keepalive: Duration,
-    /// A server says that it has no attachments only by refusing one.
-    takes_files: AtomicBool,
-    stream: tokio::sync::Mutex<Option<Stream>>,
+    cards: Cards,
+    listener: tokio::sync::Mutex<Listener>,
+    published: Notify,
+}
+
+impl Ntfy {
+    async fn publish(&self, outgoing: &Outgoing<'_>, is_edit: bool) -> Result<PostId> {
+        let publishing = publish::publish(&self.api, outgoing, is_edit);
+        let published = self.api.meter.publish(outgoing.purpose, publishing).await;
+        self.published.notify_one();
+        // A refusal for a limit shows that the count is off.
+        if published.as_ref().err().is_none_or(|failure| matches!(failure.class, Class::RetryAfter(_))) {
+            meter::refresh(&self.api, Duration::ZERO);
+        }
+        published
+    }
 }
 
 #[async_trait]
 impl Channel for Ntfy {
     async fn abilities(&self) -> Result<Abilities> {
+        let (buttons_work, ()) =
+            tokio::join!(features::buttons_work(&self.api), meter::first_reading(&self.api));
         Ok(Abilities {
-            unit: Unit::Bytes,
-            // The server takes 4,095 bytes, but a push through Firebase is cut to 4,000 in all.
-            text: 3400,
+            unit: Unit::Json,
+            text: push::text_room(&self.api),
             caption: 0,
-            buttons: if self.api.buttons_work().await? { 3 } else { 0 },
-            button_room: 0,
+            buttons: if buttons_work? { 3 } else { 0 },
+            button_room: push::button_room(&self.api),
             label_chars: 24,
             manner: Manner::Feed,
-            // Each server has a limit of its own, and tells it only by refusing.
-            file_bytes: self.takes_files.load(Ordering::Relaxed).then_some(limits::FILE_BYTES),
+            // Each server has a limit of its own, which it names when it refuses a file.
+            file_bytes: self.api.features.attachments.is_likely().then_some(limits::FILE_BYTES),
         })
     }
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Posted> {
-        match publish::publish(&self.api, outgoing, false).await {
+        self.cards.note_shown(outgoing);
+        match self.publish(outgoing, false).await {
             Err(failure) if failure.reason == errors::NO_ATTACHMENTS => {
                 // The next attempt sends long text in more parts, or refuses a file.
-                self.takes_files.store(false, Ordering::Relaxed);
+                self.api.features.attachments.set(false);
                 Err(Class::RetryAfter(Duration::ZERO).because(failure.reason))
             }
             published => Ok(Posted { id: published?, position: None }),
@@ -149,29 +183,44 @@ impl Channel for Ntfy {
     }
 
     async fn edit(&self, _: &PostId, outgoing: &Outgoing<'_>) -> Result<()> {
-        publish::publish(&self.api, outgoing, true).await.map(drop)
+        let is_worth_it = outgoing.purpose != Purpose::Revision
+            || self.api.meter.budget().affords_edit(self.cards.worth_of(outgoing), clock::now());
+        if is_worth_it {
+            self.publish(outgoing, true).await?;
+        }
+        self.cards.note_shown(outgoing);
+        Ok(())
     }
 
     fn digest(&self, post: &Post) -> Digest {
         publish::digest(&post.heading, &publish::text(post))
     }
 
+    fn postponement(&self, purpose: Purpose) -> Option<Postponement> {
+        let postponement = self.api.meter.budget().postponement(purpose, clock::now());
+        // The quota may have been reset or raised meanwhile.
+        postponement.inspect(|_| meter::refresh(&self.api, QUIET_READING))
+    }
+
+    fn shortage(&self) -> Option<String> {
+        self.api.meter.budget().shortage(clock::now())
+    }
+
     async fn receive(&self, resume: &Resume<'_>) -> Result<Batch> {
-        let mut slot = self.stream.lock().await;
-        let listening = async {
-            let mut stream = match slot.take() {
-                Some(stream) => stream,
-                None => Stream::open(&self.api, resume).await?,
-            };
-            let batch = stream.next(&self.api, self.keepalive).await?;
-            *slot = Some(stream);
-            Ok(batch)
-        };
-        listening.await.inspect_err(|_| {
-            // The server may have restarted with other settings.
-            self.api.forget_access();
-            self.takes_files.store(true, Ordering::Relaxed);
-        })
+        let mut listener = self.listener.lock().await;
+        let batch = listener.receive(&self.api, resume, self.keepalive, &self.published).await?;
+        if batch.cursor.is_some() {
+            // The phone, or another program, may have spent from this address's limits.
+            meter::refresh(&self.api, Duration::ZERO);
+        }
+        for event in &batch.events {
+            if let Event::Inbound(inbound) = event
+                && let Act::Tap(press) = &inbound.act
+            {
+                self.cards.note_tap(&press.card);
+            }
+        }
+        Ok(batch)
     }
 
     async fn examine(&self, _: &Recipient) -> Vec<Finding> {

@@ -1,12 +1,16 @@
 //! A post as an ntfy message.
 
+use std::collections::BTreeMap;
+
 use reqwest::{Method, header};
 use serde::{Deserialize, Serialize};
 
-use super::TAG;
 use super::api::Api;
+use super::{PAIR_LABEL, errors, push, tags};
 use crate::channels::{Outgoing, Result};
-use crate::core::failure::Class;
+use crate::core::button::{self, Button};
+use crate::core::delivery::Purpose;
+use crate::core::failure::{Class, Failure};
 use crate::core::ids::{Digest, PostId};
 use crate::core::layout::Post;
 use crate::core::message::Priority;
@@ -16,21 +20,25 @@ use crate::text::{Format, markdown};
 #[derive(Serialize)]
 struct Parameters<'a> {
     title: &'a str,
-    tags: &'static str,
+    tags: String,
     priority: u8,
     markdown: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     actions: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    click: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     filename: Option<&'a str>,
 }
 
+/// Its method is left to the default, POST, to save room in the push.
 #[derive(Serialize)]
 struct Action<'a> {
     action: &'static str,
     label: &'a str,
-    url: &'a str,
-    method: &'static str,
+    url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headers: Option<BTreeMap<&'static str, &'static str>>,
     body: String,
     clear: bool,
 }
@@ -40,35 +48,43 @@ struct Published {
     id: PostId,
 }
 
-/// The token is the sequence id, so an edit or a repeat replaces the notification.
+/// The token is the sequence id, so an edit or a repeat replaces the notification. A server before
+/// 2.16 does not know that address, and there an edit is one more message.
 pub async fn publish(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool) -> Result<PostId> {
-    let post = outgoing.post;
+    if api.features.edits.is_likely() {
+        match post(api, outgoing, is_edit, true).await {
+            Err(failure) if errors::is_not_found(&failure) => {}
+            published => return published,
+        }
+    }
+    post(api, outgoing, is_edit, false).await.inspect(|_| api.features.edits.set(false))
+}
+
+async fn post(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool, has_sequence: bool) -> Result<PostId> {
+    let (post, topic) = (outgoing.post, api.topic.name());
     let text = text(post);
-    let url = format!("{}/{}", api.base, api.reply_topic());
-    let actions = post.buttons.iter().map(|button| Action {
-        action: "http",
-        label: &button.label,
-        url: &url,
-        method: "POST",
-        body: button.press.to_string(),
-        clear: true,
-    });
-    let actions: Vec<_> = actions.collect();
+    let actions: Vec<_> = post.buttons.iter().map(|button| action(api, button)).collect();
+    let mut tags = vec![tags::FARHAIL.to_owned()];
+    tags.extend(post.is_closed.then(|| tags::CLOSED.to_owned()));
+    tags.extend((!has_sequence).then(|| tags::for_token(outgoing.token)));
     let parameters = Parameters {
         title: &post.heading,
-        tags: TAG,
+        tags: tags.join(","),
         priority: match post.priority {
             _ if is_edit => 2,
             Priority::Low => 2,
+            // Below 4, a push does not wake an idle Android phone, and can wait for hours.
+            Priority::Normal if is_open_card(outgoing) => 4,
             Priority::Normal => 3,
             Priority::High => 4,
         },
         markdown: is_safe_markdown(post, &text),
         actions: (!actions.is_empty()).then(|| serde_json::json!(actions).to_string()),
+        click: push::link(api).filter(|_| is_open_card(outgoing) && needs_typing(post)),
         filename: post.file.as_ref().map(|file| file.name()),
     };
-    let request =
-        api.request(Method::POST, &format!("{}/{}", api.topic(), outgoing.token))?.query(&parameters);
+    let path = if has_sequence { format!("{topic}/{}", outgoing.token) } else { topic.to_owned() };
+    let request = api.request(Method::POST, &path)?.query(&parameters);
     let response = match &post.file {
         None => api.send(request.body(text), 0).await?,
         Some(file) => {
@@ -91,9 +107,30 @@ pub async fn publish(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool) -> Resul
     api.http.parse(&api.http.body(response).await?).map(|Published { id }| id)
 }
 
+fn action<'a>(api: &Api, button: &'a Button) -> Action<'a> {
+    Action {
+        action: "http",
+        label: &button.label,
+        url: api.reply_url(),
+        headers: (button.label == PAIR_LABEL).then(tags::app_only_headers),
+        body: button.press.to_string(),
+        clear: true,
+    }
+}
+
+/// Whether this is the post of a card under which the person is to answer.
+fn is_open_card(Outgoing { post, purpose, .. }: &Outgoing<'_>) -> bool {
+    matches!(purpose, Purpose::Question | Purpose::Revision) && post.footer.is_some() && !post.is_closed
+}
+
+/// It has no buttons, or only some: an approval that is too long can be refused by a tap, but not allowed.
+fn needs_typing(post: &Post) -> bool {
+    post.buttons.first().is_none_or(|first| first.press.action != button::Action::Pick(0))
+}
+
 /// Announces the upload again but sends only as much as the server reads before it judges the
 /// size, then stalls. A refusal can then be read; an acceptance times out and publishes nothing.
-async fn refusal_of(api: &Api, upload: reqwest::RequestBuilder) -> Option<crate::core::failure::Failure> {
+async fn refusal_of(api: &Api, upload: reqwest::RequestBuilder) -> Option<Failure> {
     use futures_util::{StreamExt, stream};
     const PEEKED: usize = 8192;
     let (client, request) = upload.build_split();

@@ -54,12 +54,8 @@ impl Topic {
         is_too_long.then(|| format!("-{}{REPLY_SUFFIX}", hex::encode(&Sha256::digest(self.name())[..6])))
     }
 
-    /// Whoever knows the name can answer. A plain word such as "production" is left out: it is no
-    /// secret, and masking it would hide that word in every command.
-    pub fn secrets(&self) -> Vec<Secret> {
-        if self.is_short() && self.name().chars().skip(1).all(|c| c.is_ascii_lowercase()) {
-            return Vec::new();
-        }
-        vec![Id(self.reply_name()).into(), self.0.clone()]
+    /// Whoever knows the name can answer.
+    pub fn secrets(&self) -> [Secret; 2] {
+        [Secret::name(&self.reply_name()), Secret::name(self.name())]
     }
 }

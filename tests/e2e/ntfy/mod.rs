@@ -1,5 +1,10 @@
 //! What is particular to ntfy: no senders, three buttons, and logins.
 
+#[cfg(target_os = "linux")]
+mod day;
+mod limits;
+mod phones;
+mod proxies;
 mod topics;
 
 use serde_json::json;
@@ -20,18 +25,6 @@ async fn markdown_is_sent_as_its_source() {
     let notice = json!({"message": text, "priority": "high"});
     agent.call("notify_human", notice).await;
     assert_eq!(phone.card(text).await.priority, Priority::High);
-}
-
-#[tokio::test]
-async fn text_that_grows_in_json_still_fits_a_request() {
-    let (phone, home) = paired::<Ntfy>().await;
-    let agent = home.agent("alpha").await;
-    let question = format!("{} Go on?", "\"\\".repeat(1600));
-    let choices = ["a", "b", "c"].map(|letter| letter.repeat(200));
-    let question = json!({"question": question, "choices": choices});
-    let call = agent.start("ask_human", question).await;
-    phone.tap(&phone.card("Go on?").await, "ccc").await;
-    assert_eq!(call.answer().await, choices[2]);
 }
 
 #[tokio::test]
@@ -177,4 +170,18 @@ async fn a_request_that_arrives_long_after_its_retry_does_not_reopen_the_card() 
     let versions = phone.versions(&card, 4).await;
     let is_closed: Vec<_> = versions.iter().map(|version| version.text.contains("Answered by")).collect();
     assert_eq!(is_closed, [false, true, false, true]);
+}
+
+#[tokio::test]
+async fn what_cannot_be_passed_on_is_explained() {
+    let (phone, home) = paired::<Ntfy>().await;
+    let agent = home.agent("alpha").await;
+    let call = agent.ask("Which tag?", &[]).await;
+    let card = phone.card("Which tag?").await;
+    phone.publish_titled("Answer", &format!("#{} v1", card.code())).await;
+    phone.card("Send it again without").await;
+    phone.say("").await;
+    phone.card("was empty").await;
+    phone.say_to(&card, "v2").await;
+    assert_eq!(call.answer().await, "v2");
 }

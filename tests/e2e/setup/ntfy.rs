@@ -56,6 +56,25 @@ async fn enter_and_one_tap_pair_a_phone_that_an_agent_then_reaches() {
 }
 
 #[tokio::test]
+async fn only_a_tap_in_the_app_pairs() {
+    let (phone, home) = (Ntfy::start().await, Home::unconfigured());
+    let setup = setup(&home, &phone, &["ntfy"]).spawn();
+    let (topic, card) = subscribe(&phone, &setup).await;
+    phone.tap_in_browser(&card, card.labels()[0]).await;
+    phone.card("came from a browser").await;
+    assert!(!settings_path(&home).exists(), "saved after a tap in a browser");
+
+    tap(&phone, &card).await;
+    let shown = setup.exits(0).await.stderr;
+    // The first link is the one in the QR code.
+    let app_link = format!("ntfy://{}/{topic}?secure=false", phone.address());
+    assert!(shown.find(&app_link).unwrap() < shown.find(&format!("{}/{topic}", phone.url())).unwrap());
+    for advice in ["iPhone", "Instant delivery"] {
+        assert_has(&shown, advice);
+    }
+}
+
+#[tokio::test]
 async fn a_question_that_was_waiting_reaches_the_new_phone() {
     let (phone, home) = (Ntfy::start().await, Home::unconfigured());
     let agent = home.agent("alpha").await;
@@ -166,10 +185,10 @@ async fn ctrl_c_while_waiting_keeps_the_settings_and_withdraws_the_question() {
 async fn the_test_goes_only_to_the_new_phone() {
     let (old, home) = paired::<Telegram>().await;
     let phone = Ntfy::start().await;
-    let setup = setup(&home, &phone, &["ntfy"]).spawn();
-    let (_, card) = subscribe(&phone, &setup).await;
+    let wizard = Wizard::start(setup(&home, &phone, &["ntfy", "--yes"]));
+    let (_, card) = subscribe(&phone, &wizard.process).await;
     tap(&phone, &card).await;
-    setup.exits(0).await;
+    wizard.exits(0).await;
     assert_eq!(home.agent("alpha").await.notify("Both").await["via"].as_array().unwrap().len(), 2);
     assert_eq!(old.cards().await.len(), 1);
 }

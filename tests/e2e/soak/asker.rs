@@ -6,7 +6,7 @@ use rustix::process::Pid;
 use serde_json::{Value, json};
 
 use super::script::{Death, Plan, Script};
-use crate::support::{Agent, DEADLINE, Home};
+use crate::support::{Agent, Home};
 
 pub struct Asker<'a> {
     home: &'a Home,
@@ -36,8 +36,9 @@ impl<'a> Asker<'a> {
         for _ in 0..count {
             self.asked += 1;
             let plan = self.script.plan(&format!("{}n{}", self.name, self.asked));
+            let patience = self.script.patience;
             let asking = self.ask_one(&plan, plan.death.filter(|_| is_mortal));
-            let outcome = tokio::time::timeout(DEADLINE * 4, asking).await;
+            let outcome = tokio::time::timeout(patience, asking).await;
             outcome.unwrap_or_else(|_| panic!("the answer was lost: {plan:#?}"));
             self.script.note_answer();
         }

@@ -1,6 +1,7 @@
 //! Twenty agents ask over every service, while processes are killed and the services misbehave.
 //!
-//! `FARHAIL_SOAK=long` asks 10,000 questions. `FARHAIL_SOAK_SEED` decides the questions and
+//! `FARHAIL_SOAK=long` asks 10,000 questions, and 300 under the limits of ntfy.
+//! `FARHAIL_SOAK_SEED` decides the questions and
 //! faults, though not the order in which the system schedules them.
 
 mod asker;
@@ -11,24 +12,39 @@ mod script;
 use futures_util::future::{join_all, select_all};
 use rand::RngExt;
 use rand::rngs::StdRng;
+use serde_json::json;
 
 use self::asker::Asker;
 use self::footprint::Footprint;
 use self::person::Team;
 use self::script::Script;
 use crate::support::telegram::Fault;
-use crate::support::{Discord, Home, Ntfy, Slack, Telegram};
+use crate::support::{Discord, Home, Ntfy, NtfyOptions, Phone, Slack, Telegram};
 
 const AGENTS: usize = 20;
+/// The shortest that the server allows.
+const NTFY_KEEPALIVE_SECONDS: u64 = 5;
 
 #[tokio::test]
 async fn no_answer_is_wrong_lost_or_doubled() {
-    let script = Script::from_environment();
+    soak(Script::from_environment(), true).await;
+}
+
+/// Once the bucket is empty, each card and each reconnection waits its turn, in real time.
+#[tokio::test]
+async fn nor_is_one_under_the_default_limits_of_ntfy() {
+    soak(Script::from_environment().for_a_slow_service(), false).await;
+}
+
+async fn soak(script: Script, unlimited: bool) {
+    let settings = vec![("keepalive-interval", json!(format!("{NTFY_KEEPALIVE_SECONDS}s")))];
+    let ntfy = Ntfy::with(NtfyOptions { unlimited, settings, ..NtfyOptions::default() }).await;
     let mut team = Team::new(&script);
-    team.add::<Telegram>(upset_telegram).await;
-    team.add::<Ntfy>(|_, _| {}).await;
-    team.add::<Slack>(|_, _| {}).await;
-    team.add::<Discord>(|_, _| {}).await;
+    team.add(Telegram::start().await, upset_telegram);
+    team.add(ntfy, |_, _| {});
+    team.settings["ntfy"]["keepaliveSeconds"] = json!(NTFY_KEEPALIVE_SECONDS);
+    team.add(Slack::start().await, |_, _| {});
+    team.add(Discord::start().await, |_, _| {});
 
     let home = Home::with(&team.settings);
     tokio::select! {

@@ -26,8 +26,7 @@ impl<'a> Team<'a> {
     }
 
     /// Connections to every service are cut and stalled. `upset` adds a fault of the service's own.
-    pub async fn add<P: Phone + 'a>(&mut self, upset: fn(&P, &mut StdRng)) {
-        let phone = P::start().await;
+    pub fn add<P: Phone + 'a>(&mut self, phone: P, upset: fn(&P, &mut StdRng)) {
         let mut relay = Relay::to(phone.address());
         for (key, section) in relay.settings(&phone).as_object().unwrap() {
             self.settings[key] = section.clone();

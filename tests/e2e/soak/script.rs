@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::env;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::support::Watched;
+use crate::support::{DEADLINE, Watched};
 
 pub struct Script {
     pub questions: usize,
+    /// After this long, an answer counts as lost.
+    pub patience: Duration,
     /// The mean number of answers between two faults of the hub, or of one service.
     calm: usize,
     seed: u64,
@@ -48,7 +51,19 @@ impl Script {
         };
         let seed = env::var("FARHAIL_SOAK_SEED").map_or(1, |it| it.parse().unwrap());
         eprintln!("FARHAIL_SOAK_SEED={seed}");
-        Self { questions, calm, seed, answers: Watched::default(), codes: Watched::default() }
+        Self {
+            questions,
+            patience: DEADLINE * 4,
+            calm,
+            seed,
+            answers: Watched::default(),
+            codes: Watched::default(),
+        }
+    }
+
+    /// Fewer questions, for a service that takes one request in five seconds while twenty agents wait.
+    pub fn for_a_slow_service(self) -> Self {
+        Self { questions: (self.questions / 3).min(300), patience: DEADLINE * 20, calm: 20, ..self }
     }
 
     /// Each purpose has dice of its own, so that the order of events does not change the throws.

@@ -1,26 +1,30 @@
 //! The real ntfy server, and a phone that uses it as the Android app does.
 
-use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
-use std::process::Stdio;
+mod push;
+mod server;
 
-use reqwest::{Method, RequestBuilder, Response};
+use std::net::{Ipv4Addr, SocketAddr};
+
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpSocket;
-use tokio::process::{Child, Command};
+use tokio::process::Child;
 
+use self::server::{EXEMPT_ADDRESS, HUB_ADDRESS, PHONE_ADDRESS, serve};
 use super::http;
 use super::phone::{Attachment, Button, Card, Phone, Priority};
 use super::wait::{Watched, eventually};
 
-/// `ntfy user hash` of [`Ntfy::PASSWORD`].
-const PASSWORD_HASH: &str = "$2a$10$HiC6QAPkl78ChT7vDe.YcuGhJQLjFbdSSTaGUG7PpVfzGqK8UIX9.";
+pub use server::{Access, NtfyOptions};
 
 pub struct Ntfy {
     address: SocketAddr,
     client: reqwest::Client,
+    phone_address: &'static str,
+    /// Where the person types.
+    topic: String,
     screen: Watched<Screen>,
     _server: Child,
     /// Bound but never listening: the server may share the port, and no other test is given it.
@@ -33,13 +37,18 @@ struct Screen {
     cards: Vec<Card>,
     /// Also those that have since been replaced.
     versions: Vec<Card>,
+    /// As the server sent them.
+    messages: Vec<Value>,
 }
 
 impl Screen {
-    /// Only farhail's messages have tags.
+    /// Only farhail's messages have tags. The phone gets them as pushes, which may be cut.
     fn receive(&mut self, line: &[u8]) {
-        let event: Event = serde_json::from_slice(line).unwrap();
+        let mut event: Event = serde_json::from_slice(line).unwrap();
         if event.event == "message" && !event.tags.is_empty() {
+            let message = serde_json::from_slice(line).unwrap();
+            event.message = push::text_that_arrives(&message);
+            self.messages.push(message);
             self.show(event.into());
         }
     }
@@ -51,23 +60,6 @@ impl Screen {
             None => self.cards.push(card),
         }
     }
-}
-
-#[derive(Default)]
-pub struct NtfyOptions {
-    pub access: Access,
-    pub without_attachments: bool,
-}
-
-#[derive(Default, PartialEq)]
-pub enum Access {
-    /// No accounts. The server ignores credentials.
-    #[default]
-    Open,
-    /// Only [`Ntfy::USER`] may read or write.
-    Private,
-    /// The same, but anyone may write to the reply topic, which is what buttons need.
-    PrivateWithButtons,
 }
 
 /// A line of the subscription stream.
@@ -100,6 +92,8 @@ impl Ntfy {
         let ntfy = Self {
             address,
             client: http(),
+            topic: Self::TOPIC.into(),
+            phone_address: if options.shared_address { HUB_ADDRESS } else { PHONE_ADDRESS },
             screen: Watched::default(),
             _server: serve(address, folder.path(), &options),
             _reservation: reservation,
@@ -118,9 +112,16 @@ impl Ntfy {
         tokio::spawn(show(stream.unwrap().error_for_status().unwrap(), self.screen.clone()));
     }
 
+    /// Subscribes to another topic, and types there from now on.
+    pub async fn on_topic(mut self, topic: &str) -> Self {
+        self.subscribe(topic).await;
+        self.topic = topic.into();
+        self
+    }
+
     /// Publishes as another program that shares the topic might: with a title.
     pub async fn publish_titled(&self, title: &str, text: &str) {
-        let request = self.request(Method::POST, Self::TOPIC);
+        let request = self.request_from(EXEMPT_ADDRESS, Method::POST, Self::TOPIC);
         send(request.header("Title", title).body(text.to_owned())).await;
     }
 
@@ -133,13 +134,74 @@ impl Ntfy {
         self.screen.expect(&format!("version {count} of a card"), find).await
     }
 
+    /// Waits for a card with no deadline, since the server's limits can hold one up for longer.
+    pub async fn card_at_length(&self, phrase: &str) -> Card {
+        self.screen.when(|screen| screen.cards.iter().find(|card| card.text.contains(phrase)).cloned()).await
+    }
+
+    /// The latest version of `card`, with all its fields.
+    pub fn message(&self, card: &Card) -> Value {
+        let is_version = |message: &&Value| message["sequence_id"] == card.id || message["id"] == card.id;
+        self.screen.read(|screen| screen.messages.iter().rfind(is_version).unwrap().clone())
+    }
+
+    /// The size of the largest push so far.
+    pub fn largest_push(&self) -> usize {
+        self.screen.read(|screen| screen.messages.iter().map(push::size).max().unwrap())
+    }
+
+    /// The web app sends a button's request with `fetch`, which joins headers of one name.
+    pub async fn tap_in_browser(&self, card: &Card, label: &str) {
+        let mut card = card.clone();
+        for button in &mut card.buttons {
+            let mut joined = json!({});
+            for (name, value) in button.action["headers"].as_object().into_iter().flatten() {
+                let slot = &mut joined[name.to_lowercase()];
+                *slot = json!(
+                    [slot.as_str(), value.as_str()].into_iter().flatten().collect::<Vec<_>>().join(", ")
+                );
+            }
+            button.action["headers"] = joined;
+        }
+        self.tap(&card, label).await;
+    }
+
+    /// Publishes to another topic, as another program at farhail's address might.
+    pub async fn spend_messages(&self, count: usize) {
+        for _ in 0..count {
+            send(self.request_from(HUB_ADDRESS, Method::POST, "backups").body("done")).await;
+        }
+    }
+
+    /// Makes requests from farhail's address until one is refused. Returns how many were not.
+    pub async fn empty_bucket(&self) -> usize {
+        for count in 0.. {
+            let response = self.request_from(HUB_ADDRESS, Method::GET, "backups/auth").send().await;
+            if response.unwrap().status() == StatusCode::TOO_MANY_REQUESTS {
+                return count;
+            }
+        }
+        unreachable!()
+    }
+
+    /// What farhail's address has used of its daily quota.
+    pub async fn messages_used(&self) -> u64 {
+        let response = self.request_from(HUB_ADDRESS, Method::GET, "v1/account").send().await;
+        response.unwrap().json::<Value>().await.unwrap()["stats"]["messages"].as_u64().unwrap()
+    }
+
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.request_from(self.phone_address, method, path)
+    }
+
+    fn request_from(&self, address: &str, method: Method, path: &str) -> RequestBuilder {
         let url = format!("{}/{path}", self.url());
-        self.client.request(method, url).bearer_auth(Self::SECRET)
+        self.client.request(method, url).bearer_auth(Self::SECRET).header("X-Forwarded-For", address)
     }
 }
 
 impl Phone for Ntfy {
+    const TEXT_LIMIT: usize = 750;
     const SERVICE: &str = "ntfy";
     const URL_SETTING: &str = "serverUrl";
     const SILENCE_SETTING: &str = "keepaliveSeconds";
@@ -163,7 +225,7 @@ impl Phone for Ntfy {
 
     /// In the order in which the server took them, which its stream does not always keep.
     async fn cards(&self) -> Vec<Card> {
-        let request = self.request(Method::GET, &format!("{}/json?poll=1", Self::TOPIC));
+        let request = self.request_from(EXEMPT_ADDRESS, Method::GET, &format!("{}/json?poll=1", Self::TOPIC));
         let kept = request.send().await.unwrap().text().await.unwrap();
         let mut screen = Screen::default();
         kept.lines().for_each(|line| screen.receive(line.as_bytes()));
@@ -180,7 +242,7 @@ impl Phone for Ntfy {
         let url = field("url").unwrap();
         assert!(url.starts_with("http://127.0.0.1:"), "a button to {url}");
         let method = field("method").unwrap_or("POST").parse().unwrap();
-        let mut request = self.client.request(method, url);
+        let mut request = self.client.request(method, url).header("X-Forwarded-For", self.phone_address);
         for (name, value) in action["headers"].as_object().into_iter().flatten() {
             request = request.header(name, value.as_str().unwrap());
         }
@@ -188,12 +250,12 @@ impl Phone for Ntfy {
     }
 
     async fn say(&self, text: &str) {
-        let request = self.request(Method::POST, Self::TOPIC);
+        let request = self.request(Method::POST, &self.topic);
         send(request.body(text.to_owned())).await;
     }
 
     async fn upload(&self, name: &str, bytes: &[u8]) {
-        let request = self.request(Method::PUT, Self::TOPIC);
+        let request = self.request(Method::PUT, &self.topic);
         send(request.header("Filename", name).body(bytes.to_vec())).await;
     }
 }
@@ -233,46 +295,6 @@ impl From<Event> for Card {
             },
         }
     }
-}
-
-fn serve(address: SocketAddr, folder: &Path, options: &NtfyOptions) -> Child {
-    let mut config = json!({
-        "listen-http": address,
-        "base-url": format!("http://{address}"),
-        "visitor-request-limit-exempt-hosts": "127.0.0.1",
-        // The cache in memory fails a write that meets a long read, with "database table is locked".
-        "cache-file": folder.join("cache.db"),
-        "cache-startup-queries": "pragma journal_mode = WAL; pragma synchronous = off;",
-    });
-    if !options.without_attachments {
-        config["attachment-cache-dir"] = json!(folder.join("attachments"));
-    }
-    if options.access != Access::Open {
-        let (user, topic) = (Ntfy::USER, Ntfy::TOPIC);
-        let mut rules = vec![format!("{user}:{topic}*:read-write")];
-        if options.access == Access::PrivateWithButtons {
-            rules.push(format!("everyone:{topic}-reply:write-only"));
-        }
-        config["auth-file"] = json!(folder.join("users.db"));
-        config["auth-default-access"] = json!("deny-all");
-        config["auth-users"] = json!([format!("{user}:{PASSWORD_HASH}:user")]);
-        config["auth-tokens"] = json!([format!("{user}:{}", Ntfy::SECRET)]);
-        config["auth-access"] = json!(rules);
-    }
-    // JSON is YAML, and naming a file keeps the machine's own server.yml out.
-    std::fs::write(folder.join("server.yml"), config.to_string()).unwrap();
-    Command::new(super::tool("ntfy"))
-        .args(["serve", "--config", "server.yml"])
-        .current_dir(folder)
-        .env_clear()
-        // It writes to each subscriber from a goroutine. On several threads, a reply that comes
-        // faster than any person's can overtake its card, and is then rightly not taken for an answer.
-        .env("GOMAXPROCS", "1")
-        .stdout(Stdio::null())
-        .stderr(std::fs::File::create(folder.join("log")).unwrap())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap()
 }
 
 async fn send(request: RequestBuilder) {

@@ -1,0 +1,66 @@
+//! What a server can do and lets farhail do. It tells none of this, so each fact is found by trying,
+//! and is kept because trying costs a request.
+
+use parking_lot::Mutex;
+use reqwest::{RequestBuilder, StatusCode};
+
+use super::api::Api;
+use crate::channels::Result;
+
+#[derive(Default)]
+pub struct Features {
+    /// A button sends no login.
+    pub anyone_writes_replies: Fact,
+    pub reads_replies: Fact,
+    pub attachments: Fact,
+    /// Servers before 2.16 cannot replace a message.
+    pub edits: Fact,
+    probing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+pub struct Fact(Mutex<Option<bool>>);
+
+impl Fact {
+    pub fn get(&self) -> Option<bool> {
+        *self.0.lock()
+    }
+
+    pub fn set(&self, holds: bool) {
+        *self.0.lock() = Some(holds);
+    }
+
+    /// For what is assumed until the server refuses it.
+    pub fn is_likely(&self) -> bool {
+        self.get() != Some(false)
+    }
+
+    async fn probe(&self, api: &Api, request: RequestBuilder, expected: StatusCode) -> Result<bool> {
+        if let Some(holds) = self.get() {
+            return Ok(holds);
+        }
+        let holds = api.attempt(request, 0).await?.status() == expected;
+        self.set(holds);
+        Ok(holds)
+    }
+}
+
+impl Features {
+    /// For when the server may have restarted with other settings.
+    pub fn forget(&self) {
+        for fact in [&self.anyone_writes_replies, &self.reads_replies, &self.attachments, &self.edits] {
+            *fact.0.lock() = None;
+        }
+    }
+}
+
+/// Whether anyone may write to the reply topic, and farhail may read it.
+pub async fn buttons_work(api: &Api) -> Result<bool> {
+    let features = &api.features;
+    let _alone = features.probing.lock().await;
+    // Access is checked before the priority, so this learns the answer and publishes nothing.
+    let write = api.http.client()?.post(format!("{}?priority=none", api.reply_url()));
+    let read = api.get(&format!("{}/auth", api.topic.reply_name()))?;
+    Ok(features.anyone_writes_replies.probe(api, write, StatusCode::BAD_REQUEST).await?
+        && features.reads_replies.probe(api, read, StatusCode::OK).await?)
+}

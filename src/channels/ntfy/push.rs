@@ -1,0 +1,38 @@
+//! How much text reaches a phone whole.
+//!
+//! The server takes 4,095 bytes, but a phone may get the message as a push through Firebase. That is
+//! JSON of at most 4,000 bytes, with every field once for Android and once for iOS, and the title and
+//! the start of the text again for the iOS alert. The server cuts the excess from Android's text and
+//! keeps the buttons (`server/server_firebase.go`).
+
+use super::api::Api;
+use crate::text::Unit;
+
+const PUSH: usize = 4000;
+/// One copy's keys, with the id, time, event, priority, tags, content type and sequence id.
+const FIELDS: usize = 265;
+/// What surrounds the two copies.
+const WRAPPING: usize = 140;
+/// The longest title, and the 100 bytes of text, the last of which may be half a character.
+const ALERT: usize = 228 + 120;
+/// An action but for its label and address: the keys, its id and what it posts, escaped twice.
+const ACTION: usize = 130;
+/// A longer address is not worth the room that it would take from every message.
+const LONGEST_LINK: usize = 300;
+
+/// The room for a heading, a body, a footer and buttons, in `Unit::Json`.
+pub fn text_room(api: &Api) -> usize {
+    let topic = api.topic.name().len();
+    let link = link(api).map_or(0, |link| Unit::Json.count(&link));
+    (PUSH - WRAPPING - ALERT - topic) / 2 - FIELDS - topic - link
+}
+
+/// What a button takes of that, besides its label.
+pub fn button_room(api: &Api) -> usize {
+    ACTION + Unit::Json.count(&api.reply_url())
+}
+
+/// What a card opens if it has to be answered by typing, which the iOS app cannot do.
+pub fn link(api: &Api) -> Option<String> {
+    Some(api.web_url()).filter(|url| Unit::Json.count(url) <= LONGEST_LINK)
+}
