@@ -73,3 +73,17 @@ async fn a_reaction_in_a_channel_arrives_only_from_someone_who_may_answer() {
     phone.in_chat(OWNER, CHANNEL).react(&card, "👍").await;
     assert_has(&agent.next_message().await["text"], "👍");
 }
+
+#[tokio::test]
+async fn an_update_that_changes_no_word_is_ignored() {
+    let (phone, _home, agent) = listening().await;
+    let id = phone.owner().say("Good");
+    agent.next_message().await;
+    phone.owner().touch(&id);
+    phone.owner().edit(&id, "Good");
+    phone.owner().edit(&id, "Better");
+    assert_eq!(agent.next_message().await["text"], "Better");
+    phone.owner().touch(&id);
+    phone.owner().reply(&phone.card("Listening").await, "The end");
+    assert_eq!(agent.next_message().await["text"], "The end");
+}

@@ -47,12 +47,12 @@ async fn a_press_does_not_wait_for_a_download() {
     let log = agent.ask("Which log?", &[]).await;
     let code = format!("#{}", phone.card("Which log?").await.code());
     phone.connected().await;
-    phone.hold(Some("GET attachments"));
+    phone.hold_downloads();
     phone.owner().upload(&code, &[("log.txt", b"line")]);
-    phone.called("GET attachments", 1).await;
+    phone.download_started().await;
     phone.owner().tap(&card, "Go").await.acknowledged().await;
-    phone.hold(None);
     assert_eq!(call.answer().await, "Go");
+    phone.release_downloads();
     assert_eq!(log.output().await["files"][0]["size"], 4);
 }
 

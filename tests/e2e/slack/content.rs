@@ -116,3 +116,30 @@ async fn a_message_of_an_unknown_shape_is_reported() {
     phone.owner().send(json!({"text": "Still here", "files": 7}));
     assert_eq!(agent.next_message().await["text"], "Still here");
 }
+
+#[tokio::test]
+async fn an_edit_arrives_as_typed_and_a_change_that_is_no_edit_does_not() {
+    let (phone, _home, agent) = listening().await;
+    let ts = phone.owner().say("Good");
+    agent.next_message().await;
+    phone.owner().touch(&ts);
+    phone.owner().edit(&ts, "Good 👍");
+    assert_eq!(agent.next_message().await["text"], "Good 👍");
+    phone.owner().touch(&ts);
+    phone.owner().under(&phone.card("Listening").await.id).say("The end");
+    assert_eq!(agent.next_message().await["text"], "The end");
+}
+
+#[tokio::test]
+async fn a_press_is_answered_while_a_download_hangs() {
+    let (phone, _home, agent) = listening().await;
+    let call = agent.ask("Deploy?", &["Go"]).await;
+    let card = phone.card("Deploy?").await;
+    phone.hold_downloads();
+    phone.owner().under(&phone.card("Listening").await.id).share("The log", &[("log.txt", b"line")]);
+    phone.download_started().await;
+    phone.tap(&card, "Go").await;
+    assert_eq!(call.answer().await, "Go");
+    phone.release_downloads();
+    assert_eq!(bytes_of(&agent.next_message().await["files"][0]), b"line");
+}
