@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Changes, Error, Settings, unknown};
+use super::{Changes, Error, Settings, reading, unknown};
 
 pub(super) const BOT_TOKEN: &[&str] = &["telegram", "botToken"];
 /// simple-notify-mcp's place for it, which wins.
@@ -36,19 +36,13 @@ impl Layer {
         if let Some(&Value::Bool(enabled)) = layer.get(&["transcribe"]) {
             layer.set(&["transcribe", "enabled"], enabled.into());
         }
-        layer.settings().map_err(|error| Error::In { path: path.into(), error: Box::new(error) })?;
+        reading::respell(&mut layer.0)
+            .map_err(|error| Error::In { path: path.into(), error: Box::new(error) })?;
         Ok(layer)
     }
 
     pub fn settings(&self) -> Result<Settings, Error> {
-        serde_path_to_error::deserialize(&self.0).map_err(|error| {
-            // serde's own messages quote the value, ahead of what they expected.
-            let message = error.inner().to_string();
-            let expected = message.rfind("expected ").map_or("it has the wrong form", |at| &message[at..]);
-            let expected =
-                if expected.starts_with("expected struct") { "expected an object" } else { expected };
-            Error::Value { key: error.path().to_string(), expected: expected.into() }
-        })
+        reading::read(&self.0)
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -6,6 +6,7 @@ mod flags;
 mod layer;
 mod local;
 mod quiet;
+mod reading;
 mod save;
 mod source;
 mod unknown;

@@ -34,6 +34,24 @@ async fn comments_commas_a_bom_and_numeric_ids_are_accepted() {
 }
 
 #[tokio::test]
+async fn numbers_and_switches_may_be_spelled_as_other_programs_write_them() {
+    let phone = Telegram::start().await;
+    let mut settings = phone.settings();
+    settings["telegram"]["chatId"] = json!(1001.0);
+    settings["telegram"]["allowedUsers"] = json!([1001.0]);
+    settings["telegram"]["pollSeconds"] = json!("7");
+    settings["telegram"]["threads"] = json!("False");
+    let home = Home::with(&settings);
+    home.farhail(&["notify", "Hi"]).succeeds().await;
+    assert_eq!(phone.card("Hi").await.chat, OWNER.id.to_string());
+    assert_eq!(phone.called("getUpdates", 2).await["timeout"], 7);
+
+    settings["telegram"]["pollSeconds"] = json!("7.5");
+    let refusal = Home::with(&settings).farhail(&["notify", "Hi"]).exits(1).await;
+    assert_has(refusal, "telegram.pollSeconds is not valid: expected a whole number above zero");
+}
+
+#[tokio::test]
 async fn an_unknown_key_gets_the_nearest_known_one() {
     let phone = Telegram::start().await;
     let mut settings = phone.settings();

@@ -19,6 +19,7 @@ fn setup(home: &Home, phone: &Telegram) -> Invocation {
 #[tokio::test]
 async fn a_greeting_that_fails_is_never_followed_by_paired() {
     let (phone, home) = (Telegram::start().await, Home::unconfigured());
+    // Each run tries four times.
     phone.fail("sendMessage", 8, Fault::Status(502));
     for _ in 0..2 {
         assert_has(setup(&home, &phone).exits(1).await, "502");

@@ -1,0 +1,57 @@
+//! Types the settings, accepting what has only one meaning and naming the rest in plain words.
+
+use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
+
+use super::{Error, Settings};
+
+/// Rewrites each value that is refused only for how it is spelled, such as `"30"` or `30.0` for 30.
+pub fn respell(settings: &mut Map<String, Value>) -> Result<(), Error> {
+    while let Err(error) = serde_path_to_error::deserialize::<_, Settings>(&*settings) {
+        let value = find(settings, error.path().iter()).ok_or_else(|| explain(&error))?;
+        *value = plain(value).ok_or_else(|| explain(&error))?;
+    }
+    Ok(())
+}
+
+pub fn read(settings: &Map<String, Value>) -> Result<Settings, Error> {
+    serde_path_to_error::deserialize(settings).map_err(|error| explain(&error))
+}
+
+fn find<'a, 'p>(
+    settings: &'a mut Map<String, Value>,
+    mut path: impl Iterator<Item = &'p Segment>,
+) -> Option<&'a mut Value> {
+    let Segment::Map { key } = path.next()? else { return None };
+    path.try_fold(settings.get_mut(key)?, |value, segment| match segment {
+        Segment::Map { key } => value.get_mut(key),
+        Segment::Seq { index } => value.get_mut(index),
+        Segment::Enum { .. } | Segment::Unknown => None,
+    })
+}
+
+/// The whole number or the switch that a value spells in another way.
+fn plain(value: &Value) -> Option<Value> {
+    let text = match value {
+        Value::String(text) => text.trim().to_ascii_lowercase(),
+        Value::Number(number) if number.is_f64() => number.to_string(),
+        _ => return None,
+    };
+    let number = text.strip_suffix(".0").unwrap_or(&text).parse::<i64>().map(Value::from);
+    number.or_else(|_| text.parse::<bool>().map(Value::from)).ok()
+}
+
+fn explain(error: &serde_path_to_error::Error<serde_json::Error>) -> Error {
+    // serde's own messages quote the value, ahead of what they expected.
+    let message = error.inner().to_string();
+    let expected = match message.rfind("expected ").map(|at| &message[at..]) {
+        None => "it has the wrong form",
+        Some("expected a nonzero u32") => "expected a whole number above zero",
+        Some("expected u16" | "expected u32" | "expected u64") => "expected a whole number",
+        Some("expected a boolean") => "expected true or false",
+        Some("expected a sequence") => "expected a list in square brackets",
+        Some(expected) if expected.starts_with("expected struct") => "expected an object",
+        Some(expected) => expected,
+    };
+    Error::Value { key: error.path().to_string(), expected: expected.into() }
+}
