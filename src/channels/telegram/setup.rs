@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::api::{Api, Method};
+use super::api::{Api, Bot, Method};
 use crate::channels::Result;
 use crate::channels::guide::{Field, Finding, Guide, Health, Hyperlink, Invitation, Link, SENDING};
 use crate::core::failure::Class;
@@ -20,11 +20,6 @@ pub const GUIDE: Guide = Guide {
 };
 const WEBHOOK: &str =
     "This bot has a webhook, which takes every reply. Removing it cuts off whatever program uses it.";
-
-#[derive(Deserialize)]
-struct Bot {
-    username: String,
-}
 
 #[derive(Deserialize)]
 struct Webhook {

@@ -82,3 +82,24 @@ async fn a_chat_that_the_page_replaces_or_removes_decides_nothing_more() {
         assert_eq!(in_old_chat().await, shown, "the old chat was reminded");
     }
 }
+
+#[tokio::test]
+async fn a_topic_that_the_page_paired_and_tested_a_moment_ago_can_be_removed_too() {
+    let (other, ntfy) = (Telegram::start().await, Ntfy::start().await);
+    let mut settings = other.settings();
+    settings["ntfy"] = json!({"serverUrl": ntfy.url()});
+    let home = Home::with(&settings);
+    let page = Page::from_terminal(&home).await;
+    ntfy.subscribe(&page.ntfy_topic().await).await;
+    let pairing = page.paired();
+    ntfy.tap(&ntfy.card("reach you").await, "Pair").await;
+    pairing.succeeds().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    let card = ntfy.card("Deploy?").await;
+    assert_eq!(page.test("ntfy").await["ok"], true);
+    page.start("remove", json!({"service": "ntfy"})).succeeds().await;
+    ntfy.tap(&card, "Yes").await;
+    ntfy.card_where("the card without its buttons", |now| now.is(&card) && now.buttons.is_empty()).await;
+    other.tap(&other.card("Deploy?").await, "No").await;
+    confirm.exits(4).await;
+}
