@@ -50,6 +50,11 @@ impl Guide {
         self.fields.iter().filter(|field| field.is_required).map(|field| self.key(field.key))
     }
 
+    /// The keys of its section that decide where messages go and who answers them.
+    pub fn reach_keys(&self) -> impl Iterator<Item = &'static str> {
+        self.fields.iter().map(|field| field.key).chain([self.address_key, "allowedUsers", "also"])
+    }
+
     /// The explanation's prose, and its text to paste, which must be shown exactly as it is.
     pub fn steps(&self) -> (&'static str, Option<&'static str>) {
         self.explanation

@@ -116,8 +116,13 @@ fn describe(before: &Layer, changes: &Changes) -> anyhow::Result<Vec<String>> {
             (false, true) => format!("{} is added:", guide.title),
             (false, false) => format!("{} is changed:", guide.title),
         });
-        let details = keys.iter().filter(|_| !is_removal);
-        lines.extend(details.map(|key| describe_key(guide, key, before, &after)));
+        let details = match (is_removal, old.is_empty()) {
+            (true, _) => Vec::new(),
+            // Settings that were left from an earlier time take effect along with the new ones.
+            (false, true) => guide.reach_keys().filter(|key| after.at(&guide.key(key)).is_some()).collect(),
+            (false, false) => keys,
+        };
+        lines.extend(details.iter().map(|key| describe_key(guide, key, before, &after)));
     }
     // A voice note answers with whatever words that server returns for it.
     for (address, _) in SPEECH_SERVERS.iter().filter(|(address, _)| changed.contains(address)) {
@@ -148,6 +153,8 @@ fn describe_key(guide: &Guide, key: &str, before: &Layer, after: &Layer) -> Stri
     let [old, new] = [before, after].map(|layer| layer.at(&guide.key(key)).map(shown));
     match (old, new) {
         (_, None) => format!("- {label} is cleared"),
+        (Some(old), Some(new)) if old == new && is_secret => format!("- {label} is the saved one"),
+        (Some(old), Some(new)) if old == new => format!("- {label} is {new}"),
         (_, Some(new)) if is_secret => match new.get(new.len().saturating_sub(4)..) {
             Some(end) if new.len() >= LONG_SECRET => format!("- {label} is a new one that ends in {end}"),
             _ => format!("- {label} is a new one"),

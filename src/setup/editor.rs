@@ -83,7 +83,7 @@ impl Editor {
         local.check()?;
         let (layer, saved) = (local.layer()?, local.saved()?);
         let mut changes = Changes::default();
-        for key in guide.fields.iter().map(|field| field.key).chain([guide.address_key, "also"]) {
+        for key in guide.reach_keys() {
             let path = [guide.service, key];
             match local.provenance(&path) {
                 Some(Provenance::File) => {}

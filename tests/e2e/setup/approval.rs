@@ -77,6 +77,22 @@ async fn typed_chats_added_services_and_removals_each_wait_for_approval() {
 }
 
 #[tokio::test]
+async fn the_card_names_old_recipients_that_a_token_would_bring_back() {
+    let (phone, telegram) = (Slack::start().await, Telegram::start().await);
+    let mut settings = phone.settings();
+    settings["telegram"] = json!({"apiUrl": telegram.url(), "chatId": GROUP, "allowedUsers": [GUEST.id]});
+    let home = Home::with(&settings);
+    let page = Page::from_script(&home).await;
+    let saving = page.save(json!({"telegram.botToken": Telegram::SECRET}));
+    let card = request(&phone, 0).await;
+    for phrase in ["Telegram is added", "Chat id is -4001", "Who may answer is 1003"] {
+        assert_has(&card.text, phrase);
+    }
+    phone.tap(&card, "Allow").await;
+    saving.succeeds().await;
+}
+
+#[tokio::test]
 async fn a_new_topic_is_not_listened_to_before_it_is_allowed() {
     let (phone, ntfy) = (Telegram::start().await, Ntfy::start().await);
     let mut settings = phone.settings();
