@@ -11,6 +11,7 @@ use super::trial::{Trial, fresh_link};
 use super::{Editor, Saved};
 use crate::api::{Pair, Paired, Progress, UNPAIRED_CHAT};
 use crate::channels::guide::{Guide, Invitation, Link};
+use crate::channels::ntfy::PAIR_LABEL;
 use crate::client::{Inquiry, Presence, Session};
 use crate::core::ids::unguessable;
 use crate::core::message::Content;
@@ -176,7 +177,7 @@ impl Pairing {
 
     async fn await_tap(&self, timeout: Duration) -> anyhow::Result<()> {
         let content = Content::new(Text::plain("Agents will reach you here."));
-        let inquiry = Inquiry::new(content, Form::new(vec!["Pair this phone".into()], false), timeout);
+        let inquiry = Inquiry::new(content, Form::new(vec![PAIR_LABEL.into()], false), timeout);
         let channel = Some(self.guide.service.to_owned());
         let last = self.session.ask_once(Inquiry { channel, ..inquiry }).await?;
         self.session.acknowledge(last.reply.progress.handed()).await;
