@@ -35,10 +35,12 @@ mod jsonc;
 mod keyboard;
 mod net;
 mod os;
+mod secrets;
 mod surroundings;
 mod tokens;
 mod values;
 mod websocket;
 
 mod core;
+mod shell;
 mod text;

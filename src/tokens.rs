@@ -64,16 +64,10 @@ impl Token {
     }
 }
 
-/// Only hashes are kept, so a token in an agent's text is known by its shape.
-pub fn mask(text: &str) -> String {
-    let mut pieces = text.split(PREFIX);
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |masked, piece| match piece.split_at_checked(RANDOM_CHARS) {
-        Some((random, rest)) if random.chars().all(|c| c.is_ascii_alphanumeric()) => {
-            masked + "[secret]" + rest
-        }
-        _ => masked + PREFIX + piece,
-    })
+/// The length of the token that `text` starts with. Only hashes are kept, so one is known by its shape.
+pub fn length_at_start(text: &str) -> Option<usize> {
+    let random = text.strip_prefix(PREFIX)?.get(..RANDOM_CHARS)?;
+    random.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(PREFIX.len() + RANDOM_CHARS)
 }
 
 fn hash(secret: &str) -> String {

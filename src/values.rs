@@ -48,11 +48,17 @@ impl JsonSchema for Secret {
     }
 }
 
-/// `text` without any of `secrets`.
+/// A service's error without any of `secrets`. What agents send is masked by [`crate::secrets`].
 pub fn mask<'a>(text: &str, secrets: impl IntoIterator<Item = &'a Secret>) -> String {
-    // A short password is likelier to be an ordinary word of the text than a leak.
-    let secrets = secrets.into_iter().map(Secret::expose).filter(|secret| secret.len() >= 8);
-    secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+    // A short password or a plain name is likelier to be an ordinary word of the text than a leak.
+    let is_rare = |secret: &&Secret| {
+        let is_plain_name = secret.is_name && secret.expose().chars().all(char::is_alphabetic);
+        secret.expose().len() >= if is_plain_name { 16 } else { 8 }
+    };
+    secrets
+        .into_iter()
+        .filter(is_rare)
+        .fold(text.to_owned(), |text, secret| text.replace(secret.expose(), "[secret]"))
 }
 
 /// Text, which may have been written as a number or pasted with a space.

@@ -18,7 +18,7 @@ use crate::core::message::Content;
 use crate::core::question::{Form, Mode};
 use crate::home::Home;
 use crate::os::{self, Interrupts};
-use crate::text::Text;
+use crate::text::{Text, reveal};
 use crate::{api, clock, views};
 
 const ASK_HELP: &str = "\
@@ -29,8 +29,8 @@ Example:
   target=$(farhail ask \"Deploy where?\" -c staging -c production)";
 
 const CONFIRM_HELP: &str = "\
-Only the Yes button, or exactly \"yes\" or \"allow\" as a reply to the question, exits 0.
-Exit status: 0 yes, 1 failure, 2 usage, 3 no answer, 4 no or any other text.
+Only the Yes button, or plain agreement such as \"yes\" or \"ok\" as a reply to the question, exits 0.
+Exit status: 0 yes, 1 failure, 2 usage, 3 no answer, 4 no or a reason to refuse.
 
 Example:
   farhail confirm \"Deploy to production?\" && ./deploy";
@@ -164,10 +164,11 @@ async fn converse(session: &Session, inquiry: Inquiry) -> Result<Advised<Report>
 
 fn prompt(inquiry: &Inquiry) -> String {
     let form = &inquiry.form;
-    let mut lines = vec![inquiry.content.body.source.trim_end().to_owned()];
+    let text = inquiry.content.body.source.trim_end();
+    let mut lines = vec![if form.is_approval() { reveal(text) } else { text.to_owned() }];
     lines.extend(form.listing());
     lines.extend(match form.mode {
-        Mode::Approval => Some("Type yes to allow; anything else refuses.".into()),
+        Mode::Approval => Some("Type yes to allow, or no or a reason to refuse.".into()),
         Mode::Multiple => Some("Name all that apply, with commas between.".into()),
         Mode::Single => None,
     });
@@ -187,13 +188,13 @@ async fn answer_here(session: &Session, id: &RequestId, prompt: &str) {
             picks: Vec::new(),
             by: None,
         };
-        if text.trim().is_empty() {
-            let _ = write!(io::stderr(), "> ");
-        } else if let Err(error) = session.client().call(respond).await {
-            output::say(error);
-        } else {
-            return;
+        if !text.trim().is_empty() {
+            match session.client().call(respond).await {
+                Ok(_) => return,
+                Err(error) => output::say(error),
+            }
         }
+        let _ = write!(io::stderr(), "> ");
     }
 }
 

@@ -17,9 +17,11 @@ use super::{Exit, notify, output};
 use crate::client::Presence;
 use crate::core::message::{Content, Priority};
 use crate::os::{self, Interrupts};
-use crate::text::{Text, Unit};
+use crate::secrets;
+use crate::text::Text;
 
-const TAIL_BYTES: usize = 8192;
+/// Enough for the whole of a private key that ends within the last lines.
+const TAIL_BYTES: usize = 32 << 10;
 const TAIL_LINES: usize = 15;
 const LINE_BYTES: usize = 160;
 /// A child's own children may keep its pipes open long after it has ended.
@@ -57,8 +59,11 @@ impl Run {
             Some(failure) => (format!("❌ {failure} after {took}"), Priority::High),
         };
         let command = shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default();
-        let shown =
-            format!("$ {}\n{}", whole_words(&command, 400), last_lines(tail.into_inner().make_contiguous()));
+        let shown = format!(
+            "{}\n{}",
+            secrets::clip(&format!("$ {command}"), 400),
+            last_lines(tail.into_inner().make_contiguous())
+        );
         let content = Content { title: Some(title), priority, ..Content::new(Text::code(shown.trim_end())) };
         let notice =
             async { anyhow::Ok(self.agent.session(Presence::Passing)?.notify(content.into()).await?) };
@@ -156,21 +161,19 @@ async fn tee(
 /// As a terminal would show them: without colours, and with only the last state of a progress bar.
 fn last_lines(tail: &[u8]) -> String {
     let text = String::from_utf8_lossy(tail);
-    // A full tail starts in mid-word.
-    let text =
-        if tail.len() < TAIL_BYTES { &text } else { text.trim_start_matches(|c: char| !c.is_whitespace()) };
-    let lines: Vec<_> = text.trim_end().lines().collect();
-    let shown = |line: &&str| {
-        let line = line.rsplit('\r').find(|state| !state.is_empty()).unwrap_or_default();
-        whole_words(&strip_ansi_escapes::strip_str(line.replace('\t', "    ")), LINE_BYTES)
+    // A full tail starts in mid-line, where a secret may have lost its name.
+    let text = match text.trim_end().split_once(['\n', '\r']) {
+        _ if tail.len() < TAIL_BYTES => &text,
+        Some((_, whole_lines)) => whole_lines,
+        None => text.trim_start_matches(|c: char| !c.is_whitespace()),
     };
-    lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(shown).collect::<Vec<_>>().join("\n")
-}
-
-/// Never cuts a word, since half of a secret would no longer be recognised and masked.
-fn whole_words(text: &str, bytes: usize) -> String {
-    match Unit::Bytes.prefix(text, bytes) {
-        start if start.len() == text.len() => text.to_owned(),
-        start => format!("{}…", start.trim_end_matches(|c: char| c.is_ascii_graphic())),
-    }
+    let shown = |line: &str| {
+        let line = line.rsplit('\r').find(|state| !state.is_empty()).unwrap_or_default();
+        strip_ansi_escapes::strip_str(line.replace('\t', "    "))
+    };
+    // Before lines are dropped, since the last lines of a key are known only by its first.
+    let text = secrets::mask_recognisable(&text.trim_end().lines().map(shown).collect::<Vec<_>>().join("\n"));
+    let lines: Vec<_> = text.lines().collect();
+    let last = &lines[lines.len().saturating_sub(TAIL_LINES)..];
+    last.iter().map(|line| secrets::clip(line, LINE_BYTES)).collect::<Vec<_>>().join("\n")
 }

@@ -11,6 +11,7 @@ use crate::core::ids::{FileId, unguessable};
 use crate::core::limits;
 use crate::core::message::Content;
 use crate::home;
+use crate::secrets::files::credential_name;
 
 impl Session {
     pub(super) async fn upload(&self, content: Content<PathBuf>) -> Result<Content<FileId>> {
@@ -36,7 +37,7 @@ impl Session {
         Ok(content.with_files(ids))
     }
 
-    /// The file's real path, its name as the agent gave it, and its size.
+    /// The file's real path, its name, and its size.
     fn vet(&self, path: &Path) -> Result<(PathBuf, String, u64)> {
         let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
         let metadata = real.metadata().map_err(|error| unreadable(path, error))?;
@@ -49,7 +50,10 @@ impl Session {
                 path.display()
             )));
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        // The hub decides whether a credential file may go, and sees no path, so the name has to tell it.
+        let name = [&real, path].into_iter().find_map(credential_name);
+        let name =
+            name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         limits::check_file(&name, metadata.len())?;
         Ok((real, name, metadata.len()))
     }

@@ -1,12 +1,12 @@
 //! The little that hooks remember of a conversation. It is kept in files, so that a hook with
 //! nothing to tell needs no hub. If a write fails, the person only gets one message more or less.
 
-use std::fs::{self, File};
-use std::path::PathBuf;
+use std::fs::{self, DirEntry, File};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::core::ids::Digest;
+use crate::core::ids::{Digest, unguessable};
 use crate::core::limits;
 use crate::home::Home;
 
@@ -15,6 +15,7 @@ const FROM_PHONE: &str = "from-phone";
 const LAST_MESSAGE: &str = "last-message";
 const INBOX_LOCK: &str = "inbox.lock";
 const OUTAGE: &str = "outage";
+const SPILLED: &str = "messages-";
 
 pub struct Conversation {
     home: Home,
@@ -32,22 +33,18 @@ impl Conversation {
     }
 
     fn write(&self, name: &str, text: &str) {
-        if !self.folder.exists() {
-            self.prune_others();
-            let _ = self.home.create().and_then(|()| fs::create_dir_all(&self.folder));
-        }
-        let _ = fs::write(self.folder.join(name), text);
+        let _ = self.create().and_then(|()| fs::write(self.folder.join(name), text));
     }
 
-    /// Not every host says when a conversation ends.
-    fn prune_others(&self) {
-        for other in
-            self.folder.parent().and_then(|all| fs::read_dir(all).ok()).into_iter().flatten().flatten()
-        {
-            if age(&other.path()) > Some(limits::KEPT_FOR) {
-                let _ = fs::remove_dir_all(other.path());
-            }
+    fn create(&self) -> std::io::Result<()> {
+        if self.folder.exists() {
+            return Ok(());
         }
+        // Not every host says when a conversation ends.
+        for other in self.folder.parent().into_iter().flat_map(expired_in) {
+            let _ = fs::remove_dir_all(other.path());
+        }
+        self.home.create().and_then(|()| fs::create_dir_all(&self.folder))
     }
 
     pub fn begin_turn(&self) {
@@ -105,11 +102,16 @@ impl Conversation {
         self.folder.join(format!("allow-{what}")).exists()
     }
 
-    /// For text that is too long for a hook's output.
+    /// For text that is too long for a hook's output. The file goes when the conversation does.
     pub fn spill(&self, text: &str) -> std::io::Result<PathBuf> {
-        let folder = self.home.folder_of(&crate::core::ids::FileId(crate::core::ids::unguessable()));
-        let path = folder.join("messages.txt");
-        fs::create_dir_all(&folder).and_then(|()| fs::write(&path, text)).map(|()| path)
+        let path = self.folder.join(format!("{SPILLED}{}.txt", unguessable()));
+        self.create()?;
+        // A conversation can go on for months.
+        let is_spilled = |file: &DirEntry| file.file_name().to_string_lossy().starts_with(SPILLED);
+        for file in expired_in(&self.folder).filter(is_spilled) {
+            let _ = fs::remove_file(file.path());
+        }
+        fs::write(&path, text).map(|()| path)
     }
 
     pub fn forget(&self) {
@@ -117,6 +119,14 @@ impl Conversation {
     }
 }
 
-fn age(path: &std::path::Path) -> Option<Duration> {
+fn expired_in(folder: &Path) -> impl Iterator<Item = DirEntry> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| age(&entry.path()) > Some(limits::KEPT_FOR))
+}
+
+fn age(path: &Path) -> Option<Duration> {
     Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }

@@ -2,11 +2,11 @@
 //!
 //! Whatever goes wrong here, the hook prints no decision, and the host goes on as it would have.
 
+mod card;
 mod conversation;
 mod event;
 mod permission;
 mod prompts;
-mod redact;
 mod request;
 mod turns;
 mod wire;
@@ -27,7 +27,7 @@ use crate::home::Home;
 use crate::settings::{Heritage, HookSettings, Layer, Local};
 use crate::text::Text;
 
-pub use redact::credentials as mask_credentials;
+pub use crate::secrets::mask_recognisable as mask_credentials;
 pub use turns::await_reply_for_codex;
 pub use wire::{Dialect, Output};
 
@@ -145,10 +145,8 @@ impl Hook {
 
     async fn alert(&self, words: &str) -> Result<()> {
         let watch = self.watch(Happening::Alert, Digest::of(&words).0);
-        let content = Content {
-            title: Some("waiting at the desk".into()),
-            ..Content::new(Text::markdown(redact::credentials(words)))
-        };
+        let content =
+            Content { title: Some("waiting at the desk".into()), ..Content::new(Text::markdown(words)) };
         self.session(Presence::Leased)?
             .notify(Notice { watch: Some(watch), ..content.into() })
             .await

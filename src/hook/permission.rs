@@ -3,21 +3,23 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::card::Card;
 use super::request::Request;
 use super::wire::{Decision, Dialect, Output};
 use super::{Hook, Result};
 use crate::api::{ErrorCode, Locate, Progress, Settle};
 use crate::client::{Inquiry, Presence};
 use crate::core::desk::{Happening, Watch};
-use crate::core::limits;
 use crate::core::message::Content;
 use crate::core::question::{Answer, Form, Mode};
 use crate::core::time::{millis, minutes};
 use crate::os::Interrupts;
-use crate::text::{Text, Unit};
+use crate::secrets;
+use crate::text::{Text, reveal};
 
 /// With no dialog, a host does nothing else while its hook waits.
 const HEADLESS_TIMEOUT: Duration = minutes(15);
+const ALERT_BYTES: usize = 3000;
 
 impl Hook {
     pub(super) async fn relay(&self, request: Request) -> Result<Output> {
@@ -34,17 +36,20 @@ impl Hook {
         if self.conversation.allows(&scope.digest) {
             return Ok(Some(Decision::Allow { input: None }));
         }
-        let shown = request.show(self.payload.folder());
-        let text = format!("{shown}\n“{}” covers {}.", scope.label, scope.covers);
+        let card = Card::of(request, self.payload.folder());
+        let body = Text::markdown(format!("{}\n“{}” covers {}.", card.summary, scope.label, scope.covers));
+        let content =
+            Content { title: Some("permission".into()), details: card.change, ..Content::new(body) };
         // Codex shows its own dialog only once the hook has ended.
-        let can_wait = text.len() < limits::TEXT_BYTES - 100
+        let can_wait = content.check().is_ok()
             && (self.dialect != Dialect::Codex || self.whereabouts().await?.is_unattended);
         let form =
             Form { mode: Mode::Approval, choices: vec!["Allow".into(), scope.label.into(), "Deny".into()] };
-        let answer = if can_wait { self.ask(request, "permission", text, form, false).await? } else { None };
+        let answer = if can_wait { self.ask(request, content, form, false).await? } else { None };
         let Some(answer) = answer else {
             if !can_wait || self.dialect == Dialect::Codex {
-                self.alert(&format!("It asks for permission.\n{}", Unit::Bytes.clip(&shown, 3000))).await?;
+                let shown = secrets::clip(&reveal(&card.summary), ALERT_BYTES);
+                self.alert(&format!("It asks for permission.\n{shown}")).await?;
             }
             return Ok(None);
         };
@@ -58,8 +63,7 @@ impl Hook {
     pub(super) async fn ask(
         &self,
         request: &Request,
-        title: &str,
-        text: String,
+        content: Content<PathBuf>,
         form: Form,
         follows_an_answer: bool,
     ) -> Result<Option<Answer>> {
@@ -70,7 +74,6 @@ impl Hook {
         });
         let at_once = follows_an_answer || self.dialect == Dialect::Codex || self.payload.headless;
         let watch = Watch { at_once, ..self.watch(Happening::Prompt, request.key(&self.scope())) };
-        let content = Content::<PathBuf> { title: Some(title.into()), ..Content::new(Text::markdown(text)) };
         let (session, leased) = (self.session(Presence::Waiting)?, self.session(Presence::Leased)?);
         let mut interrupts = Interrupts::catch().map_err(|error| ErrorCode::Internal.because(error))?;
         // Keeps the agent from counting as gone when this process is.

@@ -4,11 +4,12 @@ use serde::Deserialize;
 use serde_json::Map;
 
 use super::permission::decide;
-use super::redact::credentials;
 use super::request::Request;
 use super::wire::Decision;
 use super::{Hook, Result};
+use crate::core::message::Content;
 use crate::core::question::{Form, Mode};
+use crate::text::Text;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,8 +46,9 @@ impl Hook {
                 question.options.iter().map(|choice| choice.label.clone()).collect(),
                 question.multi_select,
             );
-            let text = credentials(&format!("{}\n{details}", question.question));
-            let Some(answer) = self.ask(request, &title, text, form, number > 1).await? else {
+            let text = Text::markdown(format!("{}\n{details}", question.question));
+            let content = Content { title: Some(title), ..Content::new(text) };
+            let Some(answer) = self.ask(request, content, form, number > 1).await? else {
                 return Ok(None);
             };
             answers.insert(
@@ -63,11 +65,14 @@ impl Hook {
     }
 
     pub(super) async fn plan(&self, request: &Request) -> Result<Option<Decision>> {
-        let plan = request.input["plan"]
-            .as_str()
-            .unwrap_or("It has a plan, which only the desk shows, and wants to start on it.");
+        let details = request.input["plan"].as_str().map(Text::markdown);
+        let body = Text::plain(match details {
+            Some(_) => "It wants to start on this plan.",
+            None => "It has a plan, which only the desk shows, and wants to start on it.",
+        });
+        let content = Content { title: Some("plan".into()), details, ..Content::new(body) };
         let form = Form { mode: Mode::Approval, choices: vec!["Approve".into(), "Keep planning".into()] };
-        let answer = self.ask(request, "plan", credentials(plan), form, false).await?;
+        let answer = self.ask(request, content, form, false).await?;
         Ok(answer.map(|answer| decide(&answer, Some(request.input.clone()))))
     }
 }

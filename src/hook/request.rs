@@ -1,12 +1,10 @@
-//! A tool call that a host asks about, and how it is shown.
+//! A tool call that a host asks about.
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::redact::plainly;
 use crate::core::ids::Digest;
-use crate::text::Text;
 
 pub struct Request {
     pub tool: String,
@@ -73,44 +71,9 @@ impl Request {
         }
     }
 
-    fn edited_file(&self) -> Option<&str> {
+    pub fn edited_file(&self) -> Option<&str> {
         let is_edit = ["edit", "multiedit", "write"].contains(&self.tool.to_ascii_lowercase().as_str());
         ["file_path", "path"].iter().find_map(|key| self.input[key].as_str()).filter(|_| is_edit)
-    }
-
-    /// All of it, in code blocks, so that nothing that the model wrote can pass for farhail's words.
-    pub fn show(&self, folder: &Path) -> String {
-        let mut rest: Map<String, Value> = self
-            .input
-            .as_object()
-            .cloned()
-            .unwrap_or_else(|| Map::from_iter([("input".into(), self.input.clone())]));
-        let mut take =
-            |key: &str| rest.get(key)?.as_str().map(str::to_owned).inspect(|_| drop(rest.shift_remove(key)));
-        let prefixed = |sign: char, text: Option<String>| {
-            text.iter()
-                .flat_map(|text| text.split('\n'))
-                .map(|line| format!("{sign}{line}\n"))
-                .collect::<String>()
-        };
-        let mut blocks = Vec::from_iter(take("command"));
-        if self.edited_file().is_some() {
-            let path = take("file_path").or_else(|| take("path")).unwrap_or_default();
-            blocks.push(format!(
-                "{path}\n{}{}",
-                prefixed('-', take("old_string")),
-                prefixed('+', take("new_string").or_else(|| take("content")))
-            ));
-        }
-        let lines = rest.iter().map(|(key, value)| format!("{key}: {value:#}"));
-        blocks.extend(Some(lines.collect::<Vec<_>>().join("\n")).filter(|lines| !lines.is_empty()));
-        let place = format!("{} in {}", self.tool, folder.display());
-        [place]
-            .iter()
-            .chain(&blocks)
-            .map(|block| Text::code(plainly(block).trim_end()).source)
-            .collect::<Vec<_>>()
-            .join("\n")
     }
 
     /// Codex's questions, for a message that can only point to them.

@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::event::{Ending, EndingKind};
 use super::wire::{Dialect, Output};
-use super::{Hook, Result, redact};
+use super::{Hook, Result};
 use crate::api::{Acknowledge, ErrorCode, InboxMessage, Locate, ReadInbox, Settle};
 use crate::client::{self, Notice, Presence, Session};
 use crate::core::desk::{Happening, Watch};
@@ -16,8 +16,8 @@ use crate::core::inbound::{About, Shelf};
 use crate::core::limits;
 use crate::core::message::Content;
 use crate::core::time::millis;
-use crate::text::{Text, Unit};
-use crate::{child, os};
+use crate::text::Text;
+use crate::{child, os, secrets};
 
 /// Claude Code cuts a hook's text at 10,000 characters.
 const MOST_BYTES: usize = 9000;
@@ -76,9 +76,7 @@ impl Hook {
             .into_iter()
             .flatten()
             .find(|text| !text.trim().is_empty());
-        let text = redact::credentials(
-            &Unit::Bytes.clip(&said.unwrap_or("It left no message.".into()), limits::TEXT_BYTES / 2),
-        );
+        let text = secrets::clip(&said.unwrap_or("It left no message.".into()), limits::TEXT_BYTES / 2);
         let watch = Watch { at_once, ..self.watch(Happening::TurnEnd, Digest::of(&(self.scope(), &text)).0) };
         Notice {
             watch: Some(watch),

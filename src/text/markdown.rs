@@ -9,6 +9,13 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, OffsetIter, Options, Parser, Tag};
 use url::Url;
 
+/// Each piece of text carries all the styles around it, so deeper nesting would cost quadratic time.
+const MOST_DEPTH: usize = 8;
+/// Likewise, each piece of a link's label carries the address.
+const MOST_SPANS_IN_LINK: usize = 8;
+/// A longer word after a fence is no language.
+const LONGEST_LANGUAGE: usize = 12;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     Text(&'a str),
@@ -46,13 +53,16 @@ pub struct Fence<'a> {
 pub fn tokens(source: &str, most: usize) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut open: Vec<Span> = Vec::new();
-    let mut at = 0;
+    let (mut at, mut spans_in_link) = (0, 0);
     let mut spans = spans(source).take(most).peekable();
     loop {
         let parent = open.last().map_or(0..source.len(), |span| span.inner.clone());
         let (until, next, token) = if let Some(span) = spans.next_if(|span| span.outer.start < parent.end) {
             let in_block = open.last().is_some_and(|span| matches!(span.style, Style::Block { .. }));
-            if in_block || span.outer.start < at || span.outer.end > parent.end {
+            let in_link = open.iter().any(|span| matches!(span.style, Style::Link(_)));
+            spans_in_link = if in_link { spans_in_link + 1 } else { 0 };
+            let is_excess = open.len() >= MOST_DEPTH || spans_in_link > MOST_SPANS_IN_LINK;
+            if in_block || is_excess || span.outer.start < at || span.outer.end > parent.end {
                 continue;
             }
             let step = (span.outer.start, span.inner.start, Some(Token::Open(span.style.clone())));
@@ -101,6 +111,44 @@ pub fn runs(source: &str) -> Vec<Run> {
     runs
 }
 
+/// Like [`runs`], but the source stays as written unless it [`hides_nothing`].
+pub fn approval_runs(source: &str, is_command: impl Fn(&str) -> bool) -> Vec<Run> {
+    if hides_nothing(source, is_command) {
+        runs(source)
+    } else {
+        vec![Run { text: source.into(), styles: Vec::new(), link: None }]
+    }
+}
+
+/// Whether formatting would take away only markers that can mean nothing else.
+///
+/// A link hides its address, and the stars of `*cache*` may be a glob. In a line that `is_command`,
+/// backticks and double stars mean something too.
+pub fn hides_nothing(source: &str, is_command: impl Fn(&str) -> bool) -> bool {
+    let mut checked_to = 0;
+    parse(source).all(|(event, range)| {
+        if let Event::Start(Tag::Link { link_type, .. } | Tag::Image { link_type, .. }) = event {
+            return matches!(link_type, LinkType::Autolink | LinkType::Email);
+        }
+        let Some(Span { style, outer, .. }) = span(source, &event, range) else { return true };
+        match style {
+            Style::Block { language } => language.is_none_or(|name| name.len() <= LONGEST_LANGUAGE),
+            Style::Bold | Style::Code if outer.start < checked_to => true,
+            Style::Bold | Style::Code => {
+                let start = source[..outer.start].rfind('\n').map_or(0, |at| at + 1);
+                checked_to = source[outer.start..].find('\n').map_or(source.len(), |at| outer.start + at);
+                !is_command(&source[start..checked_to])
+            }
+            Style::Italic | Style::Strike | Style::Link(_) => false,
+        }
+    })
+}
+
+/// Where the text of each piece of inline code stands.
+pub fn inline_code(source: &str) -> Vec<Range<usize>> {
+    spans(source).filter(|span| span.style == Style::Code).map(|span| span.inner).collect()
+}
+
 pub fn has_formatting(source: &str) -> bool {
     spans(source).next().is_some()
 }
@@ -137,6 +185,10 @@ fn spans(source: &str) -> impl Iterator<Item = Span> {
 }
 
 fn span(source: &str, event: &Event, range: Range<usize>) -> Option<Span> {
+    // These nest without limit and all end in the same place, so trimming each would be quadratic.
+    if matches!(event, Event::End(_) | Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)) {
+        return None;
+    }
     let text = source[range.clone()].trim_end();
     let outer = range.start..range.start + text.len();
     let without = |before: usize, after: usize| outer.start + before..outer.end.saturating_sub(after);
@@ -250,6 +302,31 @@ mod tests {
         ] {
             assert_eq!(shown(source), source);
             assert!(!survives_rendering(source) || source.starts_with("[app]"), "{source}");
+        }
+    }
+
+    #[test]
+    fn nesting_adds_only_a_constant_to_each_run() {
+        let nested = format!("{}x{}", "*a **b ".repeat(5000), " b** a*".repeat(5000));
+        let linked = format!("[{}](https://a.example/{})", "*a* ".repeat(5000), "b".repeat(20_000));
+        for source in [nested, linked] {
+            let runs = runs(&source);
+            assert!(serde_json::to_string(&runs).unwrap().len() < 20 * source.len());
+            let letters = |text: &str| text.matches('a').count();
+            assert!(runs.iter().map(|run| letters(&run.text)).sum::<usize>() >= 5000);
+        }
+    }
+
+    #[test]
+    fn links_and_markers_that_may_be_part_of_a_command_hide_something() {
+        let hides = |source| !hides_nothing(source, |line| line.starts_with("rm "));
+        for source in
+            ["[a](https://b.example)", "[a](http://localhost)", "Drop *cache* now", "rm `ls`", "rm **a**"]
+        {
+            assert!(hides(source), "{source}");
+        }
+        for source in ["**Deploy** `rm *a*`?", "```sh\nrm `ls` [a](https://b.example)\n```", "rm *.log"] {
+            assert!(!hides(source), "{source}");
         }
     }
 

@@ -3,12 +3,14 @@
 pub mod html;
 pub mod json;
 pub mod markdown;
+mod reveal;
 mod split;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
+pub use reveal::reveal;
 pub use split::split;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,9 +41,13 @@ impl Text {
 
     /// A code block that nothing in `source` can end.
     pub fn code(source: &str) -> Self {
+        Self::code_in("", source)
+    }
+
+    pub fn code_in(language: &str, source: &str) -> Self {
         let longest = source.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
-        Self::markdown(format!("{fence}\n{source}\n{fence}"))
+        Self::markdown(format!("{fence}{language}\n{source}\n{fence}"))
     }
 
     pub fn is_blank(&self) -> bool {

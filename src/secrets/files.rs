@@ -1,0 +1,143 @@
+//! Tells credential files by their name and by their content, and masks the secrets in other files.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use super::{Finding, Kind, Own, Purpose, find, lists, mask_of};
+
+/// Without a leading dot, and with `_` between a folder and its file, as the hub stores a name.
+const NAMES: &str = "env envrc netrc npmrc pypirc pgpass my.cnf htpasswd git-credentials vault-token s3cfg boto \
+                     dockercfg credentials credentials.json credentials.toml credentials.tfrc.json kubeconfig \
+                     application_default_credentials.json secrets.json secrets.yml secrets.yaml secrets.toml \
+                     terraform.tfstate id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk kube_config \
+                     docker_config.json gh_hosts.yml codex_auth.json gemini_oauth_creds.json etc_shadow";
+const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx keytab";
+/// What follows `.env.` in the name of a file with real values, and not in `.env.example` or `env.rs`.
+const STAGES: &str = "local dev development test testing stage staging prod production ci secret secrets bak \
+                      backup old";
+
+const CHUNK_BYTES: u64 = 256 << 10;
+/// A secret that starts this near a chunk's end may be cut, and is left to the next round.
+const MARGIN: usize = 8 << 10;
+
+/// What a file holds, in rising order of gravity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holding {
+    #[default]
+    NoSecret,
+    /// Text with secrets in it, such as a log, which can be sent once they are masked.
+    SomeSecrets,
+    /// A token in a file that is no text, which a mask would damage.
+    EmbeddedToken,
+    /// Settings with a credential among them, as in `.env`.
+    Credentials,
+    PrivateKey,
+    OwnCredential,
+}
+
+pub fn is_credential_name(name: &str) -> bool {
+    let name = name.trim_start_matches(['.', '_']).to_ascii_lowercase();
+    let stage = name.strip_prefix("env.").and_then(|rest| rest.split('.').next_back());
+    lists(NAMES, &name)
+        || stage.is_some_and(|stage| lists(STAGES, stage))
+        || name.rsplit_once('.').is_some_and(|(_, extension)| lists(EXTENSIONS, extension))
+}
+
+/// If `path` is a credential file, a name that says so without the rest of the path.
+pub fn credential_name(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_string_lossy();
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let in_folder = format!("{folder}_{}", name.trim_start_matches('.'));
+    [name.into_owned(), in_folder].into_iter().find(|name| is_credential_name(name))
+}
+
+/// Reads all of `file`, and writes it to `masked` with its secrets masked.
+pub fn inspect(mut file: impl Read, own: &Own, mut masked: impl Write) -> io::Result<Holding> {
+    let (mut holding, mut window, mut encoding) = (Holding::NoSecret, Vec::new(), None);
+    loop {
+        let is_last = file.by_ref().take(CHUNK_BYTES).read_to_end(&mut window)? < CHUNK_BYTES as usize;
+        let is_first = encoding.is_none();
+        let encoding = *encoding.get_or_insert_with(|| Encoding::of(&window));
+        let text = encoding.text(&window);
+        let mut findings = find(&text, Purpose::Notice, own);
+        if is_first && !findings.is_empty() && is_settings(&text) {
+            holding = Holding::Credentials;
+        }
+        findings.retain(|finding| is_last || finding.range.start + MARGIN < text.len());
+        holding = findings.iter().map(|finding| encoding.holding(finding.kind)).fold(holding, Holding::max);
+        if encoding == Encoding::Text {
+            window = with_masks(&window, &text, &findings);
+        }
+        // The end is read again with the next chunk, so that no secret is cut from its name.
+        let done = if is_last { window.len() } else { window.len().saturating_sub(4 * MARGIN) };
+        masked.write_all(&window[..done])?;
+        window.drain(..done);
+        if is_last {
+            return Ok(holding);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Encoding {
+    Text,
+    /// As PowerShell writes its logs.
+    Utf16,
+    Binary,
+}
+
+impl Encoding {
+    fn of(start: &[u8]) -> Self {
+        match start {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Utf16,
+            _ if start.starts_with(b"%PDF") || start.contains(&0) => Self::Binary,
+            _ => Self::Text,
+        }
+    }
+
+    /// For [`Self::Text`], each byte keeps its place.
+    fn text(self, bytes: &[u8]) -> String {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            chunk.invalid().iter().for_each(|_| text.push('?'));
+        }
+        if self == Self::Utf16 { text.replace('\0', "") } else { text }
+    }
+
+    fn holding(self, kind: Kind) -> Holding {
+        match (kind, self) {
+            (Kind::Own, _) => Holding::OwnCredential,
+            (Kind::PrivateKey, _) => Holding::PrivateKey,
+            (_, Self::Text) => Holding::SomeSecrets,
+            // Compressed data spells `pw=` by chance.
+            (Kind::Value, Self::Binary) => Holding::NoSecret,
+            (_, Self::Binary | Self::Utf16) => Holding::EmbeddedToken,
+        }
+    }
+}
+
+fn with_masks(bytes: &[u8], text: &str, findings: &[Finding]) -> Vec<u8> {
+    let (mut masked, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+    for Finding { range, .. } in findings {
+        masked.extend_from_slice(&bytes[copied..range.start]);
+        masked.extend_from_slice(mask_of(&text[range.clone()]).as_bytes());
+        copied = range.end;
+    }
+    masked.extend_from_slice(&bytes[copied..]);
+    masked
+}
+
+/// Whether each line is `NAME=value`, a `[section]` or a comment.
+fn is_settings(text: &str) -> bool {
+    let is_assignment = |line: &str| {
+        line.trim_start_matches("export ").split_once('=').is_some_and(|(name, value)| {
+            // A line of a log can be a row of pairs.
+            let is_row = value.split(' ').skip(1).any(|word| word.find('=').is_some_and(|at| at > 0));
+            name.trim_end().bytes().all(super::scan::is_word_byte) && !is_row
+        })
+    };
+    let is_other = |line: &str| line.starts_with(['#', ';']) || line.starts_with('[') && !line.contains(' ');
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !is_other(line)).peekable();
+    lines.peek().is_some() && lines.all(is_assignment)
+}
