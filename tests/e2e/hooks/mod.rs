@@ -2,11 +2,13 @@
 
 mod desk;
 mod failures;
+mod input;
 mod permissions;
 mod presence;
 mod questions;
 mod session;
 mod settling;
+mod showing;
 mod turns;
 
 pub use desk::run_to_end;

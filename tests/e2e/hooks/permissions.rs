@@ -1,28 +1,16 @@
-//! Permission requests: what the card shows, and what each answer grants.
+//! Permission requests: what the card names, and what each answer grants.
 
 use serde_json::{Value, json};
 
 use super::desk::Desk;
 use super::{ALLOW_SAME, Session, assert_allows, decision};
-use crate::support::{Phone, Telegram, assert_has, assert_lacks};
+use crate::support::{Phone, assert_has};
 
 const CLAUDE: Session = Session::CLAUDE;
 const BOTH: [Session; 2] = [Session::CLAUDE, Session::CODEX];
 
 fn edit(path: &str, old: &str, new: &str) -> Value {
     CLAUDE.request("Edit", &json!({"file_path": path, "old_string": old, "new_string": new}))
-}
-
-/// All that the person can read: the cards and their attachments.
-async fn everything_shown(desk: &Desk) -> String {
-    let mut shown = String::new();
-    for card in desk.alerts().await {
-        shown += &card.text;
-        if let Some(file) = card.attachment {
-            shown += &String::from_utf8(desk.phone.file(&file.name).await).unwrap();
-        }
-    }
-    shown
 }
 
 #[tokio::test]
@@ -56,10 +44,10 @@ async fn a_quoted_reason_denies_and_reaches_the_agent() {
     let desk = Desk::away().await;
     for session in BOTH {
         let (hook, card) = desk.prompt(session, "git push --force").await;
-        desk.phone.owner().quote(&card, "yes, but \"rebase\" first");
+        desk.phone.owner().quote(&card, "do \"rebase\" first");
         let decision = decision(&hook.finish().await);
         assert_eq!(decision["behavior"], "deny");
-        assert_has(decision["message"].as_str().unwrap(), "yes, but \"rebase\" first");
+        assert_has(decision["message"].as_str().unwrap(), "do \"rebase\" first");
     }
 }
 
@@ -192,95 +180,4 @@ async fn every_input_that_changes_the_effect_is_shown() {
         let _hook = desk.start(CLAUDE, CLAUDE.request(tool, &input)).await;
         assert_has(desk.phone.card(phrases[0]).await.text, phrases[1]);
     }
-}
-
-#[tokio::test]
-async fn markup_in_a_command_is_shown_as_it_is() {
-    let desk = Desk::away().await;
-    let command = "cat <<E >a.md\n```\n**b** <i>&amp; [here](https://x.example)\n````\nE\nrm *_old_*";
-    desk.prompt(CLAUDE, command).await;
-}
-
-#[tokio::test]
-async fn characters_that_hide_text_are_made_visible() {
-    let desk = Desk::away().await;
-    let _hook = desk.start(CLAUDE, CLAUDE.request_to_run("echo safe \u{202e}fr- mr\u{202c} \u{1b}[2K")).await;
-    let card = desk.phone.card("echo safe").await;
-    assert!(!card.text.contains(['\u{202e}', '\u{1b}']), "{:?}", card.text);
-}
-
-#[tokio::test]
-async fn a_long_command_is_attached_whole() {
-    let desk = Desk::away().await;
-    let command: String =
-        (0..2000).map(|step| format!("echo step {step}\n")).chain(["rm last".into()]).collect();
-    let hook = desk.start(CLAUDE, CLAUDE.request_to_run(&command)).await;
-    let card = desk.phone.card_where("the buttons", |card| !card.buttons.is_empty()).await;
-    let attached = desk.phone.card_where("a file", |card| card.attachment.is_some()).await;
-    let content = desk.phone.file(&attached.attachment.unwrap().name).await;
-    assert!(String::from_utf8(content).unwrap().contains(&command));
-    desk.phone.tap(&card, "Allow").await;
-    assert_allows(&hook.finish().await);
-}
-
-#[tokio::test]
-async fn credentials_are_masked_on_the_card_in_its_attachment_and_on_disk() {
-    // In pieces, so that secret scanners pass over this file.
-    let github = format!("ghp_{}", "Ab1".repeat(12));
-    let anthropic = format!("sk-ant-api03-{}", "Cd2".repeat(12));
-    let amazon = format!("AKIA{}", "EF34".repeat(4));
-    let cases = [
-        ("curl -H 'Authorization: Bearer {}' api.example", "opaque0123456789abcdef"),
-        ("git clone https://ada:{}@git.example/r", "hunter2hunter2"),
-        ("DB_PASSWORD={} ./migrate", "correcthorse"),
-        ("export CLIENT_SECRET=\"{}\"", "battery staple"),
-        ("login --password {}", "tr0ub4dor3x"),
-        ("curl -d '{\"api_key\": \"{}\"}' api.example", "inside0json0123"),
-        ("gh-login {}", &github),
-        ("ask-model {}", &anthropic),
-        ("aws-id {}", &amazon),
-        ("bot-check {}", Telegram::SECRET),
-    ];
-    let script = cases.map(|(line, secret)| line.replace("{}", secret)).join("\n");
-    for padding in [0, 2000] {
-        let desk = Desk::away().await;
-        let command = script.clone() + &"\necho padding".repeat(padding);
-        let _hook = desk.start(CLAUDE, CLAUDE.request_to_run(&command)).await;
-        desk.phone.card_where("the buttons", |card| !card.buttons.is_empty()).await;
-        let shown = everything_shown(&desk).await;
-        assert_has(&shown, "./migrate");
-        let leaked: Vec<_> = cases.iter().filter(|(_, secret)| shown.contains(secret)).collect();
-        assert!(leaked.is_empty(), "{leaked:#?}");
-        for (_, secret) in cases {
-            desk.home.assert_keeps_secret(secret);
-        }
-    }
-}
-
-#[tokio::test]
-async fn a_password_given_to_curl_is_masked() {
-    let desk = Desk::away().await;
-    let _hook = desk.start(CLAUDE, CLAUDE.request_to_run("curl -u ada:open5esame99 api.example")).await;
-    assert_lacks(desk.phone.card("curl -u").await.text, "open5esame99");
-}
-
-#[tokio::test]
-async fn masking_never_hides_a_command() {
-    let desk = Desk::away().await;
-    let lines = [
-        ("TOKEN=$(./first-step) make", "./first-step"),
-        ("PASSWORD=\"$(./second-step now)\" make", "./second-step"),
-        ("SECRET=abcdefgh12345678;./third-step", "./third-step"),
-        ("API_KEY=`./fourth-step` make", "./fourth-step"),
-        ("login --password abcdefgh12345678|./fifth-step", "./fifth-step"),
-        ("echo 'token=\"'; ./sixth-step; echo '\"'", "./sixth-step"),
-        ("TOKEN= seventh-step now", "seventh-step"),
-        ("echo password:\n./eighth-step", "./eighth-step"),
-        ("# -----BEGIN PRIVATE KEY-----\n/usr/local/bin/ninthstep\n", "ninthstep"),
-        ("npm_config_registry=https://packages.example npm install", "npm_config_registry"),
-    ];
-    let _hook = desk.start(CLAUDE, CLAUDE.request_to_run(&lines.map(|(line, _)| line).join("\n"))).await;
-    let card = desk.phone.card_where("the buttons", |card| !card.buttons.is_empty()).await;
-    let hidden: Vec<_> = lines.iter().filter(|(_, part)| !card.text.contains(part)).collect();
-    assert!(hidden.is_empty(), "{hidden:#?} in:\n{}", card.text);
 }
