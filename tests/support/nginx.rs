@@ -43,8 +43,10 @@ impl Nginx {
         let locations = locations.replace("UPSTREAM", &phone.url());
         let temporary =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};"));
+        // As root it looks up a group to switch to, and its default is missing on some systems.
+        let user = if rustix::process::geteuid().is_root() { "user root;" } else { "" };
         let config = format!(
-            "daemon off; master_process off; pid nginx.pid; events {{}}
+            "{user} daemon off; master_process off; pid nginx.pid; events {{}}
             http {{
                 access_log off; {}
                 server {{ listen {address} {ssl}; ssl_certificate site.pem; ssl_certificate_key site.pem; {locations} }}
