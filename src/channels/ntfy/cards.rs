@@ -1,14 +1,19 @@
-//! Remembers which cards the person has tapped, since those need no edit to show that they closed.
+//! Remembers the open cards with buttons, to relate what the person sends to them.
 
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
 
+use super::PAIR_LABEL;
 use super::budget::Worth;
-use crate::channels::Outgoing;
-use crate::core::ids::Nonce;
+use crate::channels::{Inbound, Outgoing};
+use crate::core::ids::{Code, Nonce};
+use crate::core::inbound::Act;
 
-/// The open cards with buttons, by their post's token.
+const TAP_TO_PAIR: &str =
+    "Typing does not pair, since a browser can type too. Tap the button in the ntfy app.";
+
+/// By their post's token.
 #[derive(Default)]
 pub struct Cards(Mutex<HashMap<Nonce, Card>>);
 
@@ -16,6 +21,8 @@ struct Card {
     /// What its buttons carry.
     nonce: Nonce,
     is_tapped: bool,
+    /// Present on the question that proves a pairing.
+    pairing_code: Option<Code>,
 }
 
 impl Cards {
@@ -23,19 +30,29 @@ impl Cards {
         let mut cards = self.0.lock();
         match outgoing.post.buttons.first() {
             Some(button) => {
-                let card = Card { nonce: button.press.card.clone(), is_tapped: false };
+                let code = Code::leading(&outgoing.post.heading).map(|(code, _)| code);
+                let pairing_code = code.filter(|_| button.label == PAIR_LABEL);
+                let card = Card { nonce: button.press.card.clone(), is_tapped: false, pairing_code };
                 cards.entry(outgoing.token.clone()).or_insert(card);
             }
             None => drop(cards.remove(outgoing.token)),
         }
     }
 
-    pub fn note_tap(&self, nonce: &Nonce) {
-        for card in self.0.lock().values_mut().filter(|card| card.nonce == *nonce) {
-            card.is_tapped = true;
+    /// Notes a tap, and turns away text that would answer a pairing in place of one.
+    pub fn hear(&self, inbound: &mut Inbound) {
+        let named = Code::leading(&inbound.text).map(|(code, _)| code);
+        for card in self.0.lock().values_mut().filter(|card| !card.is_tapped) {
+            let would_pair = card.pairing_code.is_some() && (named.is_none() || named == card.pairing_code);
+            match &inbound.act {
+                Act::Tap(press) => card.is_tapped = press.card == card.nonce,
+                Act::Write { .. } if would_pair => inbound.act = Act::Unsupported(TAP_TO_PAIR.into()),
+                _ => {}
+            }
         }
     }
 
+    /// The person knows how a card ended if their own tap ended it.
     pub fn worth_of(&self, edit: &Outgoing<'_>) -> Worth {
         let is_tapped = self.0.lock().get(edit.token).is_some_and(|card| card.is_tapped);
         if edit.post.is_closed && !is_tapped { Worth::News } else { Worth::Courtesy }

@@ -39,7 +39,6 @@ use crate::clock;
 use crate::core::delivery::{Postponement, Purpose};
 use crate::core::failure::Class;
 use crate::core::ids::{AccountId, ChatId, Digest, PostId};
-use crate::core::inbound::Act;
 use crate::core::layout::{Abilities, Manner, Post};
 use crate::core::limits;
 use crate::core::time::minutes;
@@ -208,16 +207,14 @@ impl Channel for Ntfy {
 
     async fn receive(&self, resume: &Resume<'_>) -> Result<Batch> {
         let mut listener = self.listener.lock().await;
-        let batch = listener.receive(&self.api, resume, self.keepalive, &self.published).await?;
+        let mut batch = listener.receive(&self.api, resume, self.keepalive, &self.published).await?;
         if batch.cursor.is_some() {
             // The phone, or another program, may have spent from this address's limits.
             meter::refresh(&self.api, Duration::ZERO);
         }
-        for event in &batch.events {
-            if let Event::Inbound(inbound) = event
-                && let Act::Tap(press) = &inbound.act
-            {
-                self.cards.note_tap(&press.card);
+        for event in &mut batch.events {
+            if let Event::Inbound(inbound) = event {
+                self.cards.hear(inbound);
             }
         }
         Ok(batch)

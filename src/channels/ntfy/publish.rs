@@ -66,6 +66,7 @@ async fn post(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool, has_sequence: b
     let actions: Vec<_> = post.buttons.iter().map(|button| action(api, button)).collect();
     let mut tags = vec![tags::FARHAIL.to_owned()];
     tags.extend(post.is_closed.then(|| tags::CLOSED.to_owned()));
+    tags.extend((outgoing.purpose == Purpose::Remark).then(|| tags::REMARK.to_owned()));
     tags.extend((!has_sequence).then(|| tags::for_token(outgoing.token)));
     let parameters = Parameters {
         title: &post.heading,

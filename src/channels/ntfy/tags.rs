@@ -8,6 +8,8 @@ use crate::core::ids::Nonce;
 pub const FARHAIL: &str = "farhail";
 /// On a card that shows how its question ended.
 pub const CLOSED: &str = "closed";
+/// On farhail's own word to the person, which no one will answer.
+pub const REMARK: &str = "note";
 /// Carries the post's token through a server that has no sequence ids.
 const TOKEN_PREFIX: &str = "id:";
 const APP: &str = "app";

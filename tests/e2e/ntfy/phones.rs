@@ -59,11 +59,12 @@ async fn every_message_fits_a_push() {
 
 #[tokio::test]
 async fn every_message_fits_a_push_with_a_long_topic_and_address() {
-    let phone = unlimited().await;
+    let mut phone = unlimited().await;
     let (path, topic) = ("p".repeat(150), "t".repeat(58));
     let locations = format!("location /{path}/ {{ proxy_pass UPSTREAM/; proxy_buffering off; }}");
     let nginx = Nginx::before(&phone, "http", &locations).await;
-    let phone = phone.on_topic(&topic).await;
+    phone.subscribe(&topic).await;
+    phone.type_in(&topic);
     let home = Home::with(&json!({"ntfy": {"serverUrl": format!("{}/{path}", nginx.url), "topic": topic}}));
     no_push_is_cut(&phone, &home).await;
 }

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::doctor::Report;
 use crate::support::{Home, Nginx, Ntfy, Phone, Priority, Telegram, assert_has};
 
-const BUFFERING: &str = "location / { proxy_pass UPSTREAM; }";
+/// Only `proxy_pass`. The HTTP version is the default of nginx 1.22; 1.31 has another, and streams.
+const BUFFERING: &str = "location / { proxy_pass UPSTREAM; proxy_http_version 1.0; }";
 const STREAMING: &str = "location / { proxy_pass UPSTREAM; proxy_buffering off; }";
 /// Before 2.16, a topic's address took no sequence id, and the other ways to give one were ignored.
 const AS_BEFORE_EDITS: &str = r#"location / {

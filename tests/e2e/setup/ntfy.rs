@@ -57,12 +57,15 @@ async fn enter_and_one_tap_pair_a_phone_that_an_agent_then_reaches() {
 
 #[tokio::test]
 async fn only_a_tap_in_the_app_pairs() {
-    let (phone, home) = (Ntfy::start().await, Home::unconfigured());
+    let (mut phone, home) = (Ntfy::start().await, Home::unconfigured());
     let setup = setup(&home, &phone, &["ntfy"]).spawn();
     let (topic, card) = subscribe(&phone, &setup).await;
     phone.tap_in_browser(&card, card.labels()[0]).await;
     phone.card("came from a browser").await;
-    assert!(!settings_path(&home).exists(), "saved after a tap in a browser");
+    phone.type_in(&topic);
+    phone.say("1").await;
+    phone.card("Typing does not pair").await;
+    assert!(!settings_path(&home).exists(), "saved on the word of a browser");
 
     tap(&phone, &card).await;
     let shown = setup.exits(0).await.stderr;

@@ -112,11 +112,9 @@ impl Ntfy {
         tokio::spawn(show(stream.unwrap().error_for_status().unwrap(), self.screen.clone()));
     }
 
-    /// Subscribes to another topic, and types there from now on.
-    pub async fn on_topic(mut self, topic: &str) -> Self {
-        self.subscribe(topic).await;
+    /// From now on, the person types in this topic.
+    pub fn type_in(&mut self, topic: &str) {
         self.topic = topic.into();
-        self
     }
 
     /// Publishes as another program that shares the topic might: with a title.

@@ -101,7 +101,8 @@ impl Line {
             }
         } else if self.is_echo() {
             let digest = publish::digest(self.title.as_deref().unwrap_or_default(), &self.message);
-            let is_closed = self.has_tag(tags::CLOSED);
+            // Another farhail's remark must not count as an open card, since nothing would ever close it.
+            let is_closed = self.has_tag(tags::CLOSED) || self.has_tag(tags::REMARK);
             let token = tags::token_in(&self.tags).or(self.sequence_id)?;
             return Some(Event::Echo {
                 chat,
