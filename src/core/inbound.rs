@@ -93,7 +93,7 @@ pub struct Echo {
     pub post: PostId,
     pub position: Position,
     pub digest: Digest,
-    /// It shows how its question ended.
+    /// No reply is meant for it: it shows how its question ended, or it is a remark.
     pub is_closed: bool,
 }
 

@@ -90,7 +90,8 @@ pub fn part_by_length(text: &str, limit: usize) -> Part {
     const TRIMMED: usize = 48;
     match Unit::Utf16.count(text) {
         length if length == limit => Part::AtLimit,
-        length if length + TRIMMED >= limit / 2 => Part::NearLimit,
+        length if length >= limit / 10 * 9 => Part::NearLimit,
+        length if length + TRIMMED >= limit / 2 => Part::Long,
         _ => Part::Whole,
     }
 }

@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use emojis::SkinTone;
 use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::channels::chat::content::link;
+
+/// A message spells out its emoji, but a reaction has only a name. Any other than these keeps its name,
+/// which an agent can read too. A full table would cost each farhail process 300 kB of memory.
+const COMMON_EMOJI: &str = "+1=👍 thumbsup=👍 -1=👎 thumbsdown=👎 ok_hand=👌 ok=🆗 white_check_mark=✅ \
+    heavy_check_mark=✔️ x=❌ no_entry_sign=🚫 warning=⚠️ question=❓ eyes=👀 tada=🎉 heart=❤️ fire=🔥 rocket=🚀 \
+    pray=🙏 clap=👏 raised_hands=🙌 thinking_face=🤔 joy=😂 smile=😄 100=💯";
 
 /// Code, something in angle brackets, or an emoji's name with its skin tone.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,22 +66,14 @@ fn reference(inside: &str) -> String {
     }
 }
 
-/// The character for a name such as `+1::skin-tone-3`. A workspace's own emoji have none.
+/// The character for a name such as `+1::skin-tone-3`, if it is a common one.
 pub fn emoji(name: &str) -> Option<String> {
     let (name, tone) = name.split_once("::skin-tone-").unwrap_or((name, ""));
-    // The library has GitHub's names, which mostly are Slack's, or else lack its `_face`.
-    let found = [name, &name.replace('-', "_"), name.trim_end_matches("_face")]
-        .into_iter()
-        .find_map(emojis::get_by_shortcode)?;
-    let tone = match tone {
-        "2" => SkinTone::Light,
-        "3" => SkinTone::MediumLight,
-        "4" => SkinTone::Medium,
-        "5" => SkinTone::MediumDark,
-        "6" => SkinTone::Dark,
-        _ => SkinTone::Default,
-    };
-    Some(found.with_skin_tone(tone).unwrap_or(found).as_str().into())
+    let mut pairs = COMMON_EMOJI.split_whitespace().filter_map(|pair| pair.split_once('='));
+    let (_, character) = pairs.find(|(known, _)| *known == name)?;
+    // Slack numbers the five tones from 2, and Unicode has them in a row.
+    let tone = tone.parse::<u32>().ok().and_then(|tone| char::from_u32(0x1f3f9 + tone));
+    Some(character.chars().chain(tone).collect())
 }
 
 /// The name of a rich text's emoji element as the markup has it, and its character if it has one.
