@@ -28,7 +28,7 @@ pub const LOCAL_PAGE: Page = Page {
 pub const SETUP_PAGE: Page = Page {
     title: "Set up farhail",
     markup: include_str!("assets/setup.html"),
-    script: include_str!("assets/setup.js"),
+    script: concat!(include_str!("assets/setup-fields.js"), include_str!("assets/setup.js")),
 };
 
 /// One document with no data in it, which may run its own script and call its own server.

@@ -46,7 +46,7 @@ async fn a_broken_file_stops_the_page_before_any_server_is_contacted() {
         home.configure(&broken);
         let token = json!({"telegram.botToken": Telegram::SECRET});
         for call in [page.pair("ntfy", json!({})), page.pair("telegram", token.clone()), page.save(token)] {
-            assert_has(call.is_refused().await, "telegram.pollSeconds");
+            assert_has(call.refusal().await, "telegram.pollSeconds");
         }
         assert_has(page.test("telegram").await, "telegram.pollSeconds");
         assert_eq!(phone.methods_called(), [""; 0]);
@@ -60,7 +60,7 @@ async fn the_page_does_not_pair_in_vain_while_a_variable_wins() {
     let before = settings_text(&home);
     let command = page::command(&home).env("NTFY_TOPIC", "the-old-topic");
     let page = Page::served_by(command.spawn_on_terminal()).await;
-    let refusal = page.pair("ntfy", json!({})).is_refused().await;
+    let refusal = page.pair("ntfy", json!({})).refusal().await;
     assert_has(&refusal, "NTFY_TOPIC wins");
     assert_lacks(refusal, "the-old-topic");
     assert_eq!(settings_text(&home), before);

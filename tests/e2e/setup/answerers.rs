@@ -76,7 +76,7 @@ async fn the_page_does_not_save_a_channel_in_which_no_one_may_answer() {
     let home = unpaired(&phone);
     let page = Page::from_script(&home).await;
     let changes = json!({"discord.botToken": Discord::SECRET, "discord.chatId": discord::CHANNEL});
-    assert_has(page.save(changes.clone()).is_refused().await, "No one may answer");
+    assert_has(page.save(changes.clone()).refusal().await, "No one may answer");
     assert_has(&page.pair("discord", changes).succeeds().await["instructions"], "pair ");
 }
 

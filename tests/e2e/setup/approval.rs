@@ -35,7 +35,7 @@ async fn a_chat_that_an_agent_pairs_counts_only_once_it_is_allowed() {
         }
         phone.stranger().say(&format!("#{} yes", card.code()));
         phone.tap(&card, "Deny").await;
-        assert_has(pairing.is_refused().await, "denied");
+        assert_has(pairing.refusal().await, "denied");
         assert_eq!(settings_text(&home), before);
     }
     assert!(phone.cards().await.iter().all(|card| card.chat == OWNER.id.to_string()));
@@ -69,7 +69,7 @@ async fn typed_chats_added_services_and_removals_each_wait_for_approval() {
         assert_has(&card.text, phrase);
         assert_lacks(&card.text, Slack::SECRET);
         phone.tap(&card, "Deny").await;
-        call.is_refused().await;
+        call.refusal().await;
         assert_eq!(saved(&home), settings);
     }
     page.save(json!({"tts.provider": "system"})).succeeds().await;
@@ -160,7 +160,7 @@ async fn a_phone_that_only_the_agents_variables_name_is_asked_too() {
     let page = Page::from_tool(mcp).await;
     let saving = page.save(json!({"ntfy.topic": Ntfy::TOPIC}));
     phone.tap(&request(&phone, 0).await, "Deny").await;
-    saving.is_refused().await;
+    saving.refusal().await;
 }
 
 #[tokio::test]
@@ -173,7 +173,7 @@ async fn a_pairing_that_began_before_the_first_phone_needs_its_approval() {
     phone.stranger().say(&code);
     let pairing = page.paired();
     phone.tap(&request(&phone, 0).await, "Deny").await;
-    pairing.is_refused().await;
+    pairing.refusal().await;
     assert_eq!(saved(&home), phone.settings());
 }
 
@@ -182,7 +182,7 @@ async fn a_paired_phone_that_cannot_be_reached_leaves_only_the_terminal() {
     let (phone, home) = paired::<Telegram>().await;
     phone.set_blocked(true);
     let changes = json!({"telegram.chatId": GROUP.to_string()});
-    assert_has(Page::from_script(&home).await.save(changes.clone()).is_refused().await, "terminal");
+    assert_has(Page::from_script(&home).await.save(changes.clone()).refusal().await, "terminal");
     assert_eq!(saved(&home), phone.settings());
     Page::from_terminal(&home).await.save(changes).succeeds().await;
     assert_eq!(saved(&home), phone.group_settings());
@@ -197,8 +197,8 @@ async fn no_saved_credential_goes_to_a_server_that_an_agent_names() {
     let home = Home::with(&settings);
     let command = page::command(&home).env("TELEGRAM_API_URL", elsewhere.url());
     let page = Page::served_by(command.env("NTFY_SERVER_URL", other_ntfy.url()).spawn()).await;
-    assert_has(page.pair("telegram", json!({})).is_refused().await, "Bot token");
-    page.save(json!({"telegram.chatId": GROUP.to_string()})).is_refused().await;
+    assert_has(page.pair("telegram", json!({})).refusal().await, "Bot token");
+    page.save(json!({"telegram.chatId": GROUP.to_string()})).refusal().await;
     for service in ["telegram", "ntfy"] {
         assert_eq!(page.test(service).await["ok"], false);
     }
@@ -209,7 +209,7 @@ async fn no_saved_credential_goes_to_a_server_that_an_agent_names() {
     let card = request(&phone, 0).await;
     assert_has(&card.text, &format!("Server becomes {}", elsewhere.url()));
     phone.tap(&card, "Deny").await;
-    saving.is_refused().await;
+    saving.refusal().await;
     assert_eq!(saved(&home), settings);
 }
 
@@ -217,5 +217,5 @@ async fn no_saved_credential_goes_to_a_server_that_an_agent_names() {
 async fn an_agent_cannot_pair_with_a_token_of_its_own_beside_a_saved_one() {
     let (_phone, home) = paired::<Slack>().await;
     let page = Page::from_script(&home).await;
-    assert_has(page.pair("slack", json!({"slack.botToken": Slack::SECRET})).is_refused().await, "all of");
+    assert_has(page.pair("slack", json!({"slack.botToken": Slack::SECRET})).refusal().await, "all of");
 }

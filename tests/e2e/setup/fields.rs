@@ -9,7 +9,7 @@ use crate::support::{Discord, Home, Ntfy, Phone, Slack, Telegram, assert_has, pa
 async fn keeps_what_works<P: Phone>(key: &str, value: &str) {
     let (phone, home) = paired::<P>().await;
     let page = Page::from_terminal(&home).await;
-    assert_has(page.save(json!({key: value})).is_refused().await, "Nothing was saved");
+    assert_has(page.save(json!({key: value})).refusal().await, "Nothing was saved");
     assert_eq!(saved(&home), phone.settings());
 }
 
@@ -50,6 +50,6 @@ async fn a_list_has_an_entry_for_each_line_and_an_error_names_the_provider() {
     page.save(json!({tones: "1,000/one thousand\r\n\nSQL/sequel"})).succeeds().await;
     let list = &saved(&home)["tts"]["params"]["falMinimax"]["pronunciationToneList"];
     assert_eq!(*list, json!(["1,000/one thousand", "SQL/sequel"]));
-    let refusal = page.save(json!({"tts.params.falMinimax.speed": "brisk"})).is_refused().await;
+    let refusal = page.save(json!({"tts.params.falMinimax.speed": "brisk"})).refusal().await;
     assert_has(refusal, "Speed (fal-minimax) must be a number");
 }

@@ -91,7 +91,7 @@ impl Call {
     }
 
     /// Returns the reason.
-    pub async fn is_refused(self) -> String {
+    pub async fn refusal(self) -> String {
         self.ends(false).await["message"].as_str().unwrap().to_owned()
     }
 }

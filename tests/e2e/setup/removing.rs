@@ -33,7 +33,7 @@ async fn clearing_a_token_on_the_page_leaves_no_half_of_the_service() {
     settings["slack"] = slack.settings()["slack"].take();
     let home = Home::with(&settings);
     let page = Page::from_terminal(&home).await;
-    assert_has(page.save(json!({"slack.chatId": ""})).is_refused().await, "needs a chat");
+    assert_has(page.save(json!({"slack.chatId": ""})).refusal().await, "needs a chat");
     page.save(json!({"slack.appToken": null})).succeeds().await;
     assert_eq!(saved(&home)["slack"], json!({"apiUrl": settings["slack"]["apiUrl"]}));
     assert_lacks(home.farhail(&["notify", "Hello"]).succeeds().await, "warning");
