@@ -33,7 +33,7 @@ impl Change {
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
         let name = self.path.to_string_lossy();
-        crate::hook::mask_credentials(
+        crate::secrets::mask_recognisable(
             &similar::TextDiff::from_lines(before, after)
                 .unified_diff()
                 .context_radius(0)
