@@ -17,6 +17,9 @@ use crate::{clock, os};
 /// The line that a starting hub prints once it listens. Any other is the reason why it cannot.
 pub const READY: &str = "ready";
 
+/// Set for a hub whose starter has variables that name other servers than the file may.
+pub const REDIRECTED: &str = "FARHAIL_STARTER_REDIRECTS";
+
 pub struct Launcher {
     program: PathBuf,
 }
@@ -61,6 +64,9 @@ impl Client {
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_settings_variable))
         {
+            if name == "TELEGRAM_API_URL" || name == "NTFY_SERVER_URL" {
+                command.env(REDIRECTED, "1");
+            }
             command.env_remove(name);
         }
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;

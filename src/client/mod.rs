@@ -27,7 +27,7 @@ use crate::{clock, net};
 
 pub use connection::{Connection, TOKEN_VARIABLE, is_connected};
 pub use identity::{Identity, STARTED_AT};
-pub use launch::READY;
+pub use launch::{READY, REDIRECTED};
 pub use session::{Inquiry, Notice, Presence, Session};
 
 pub type Result<T> = std::result::Result<T, api::Error>;

@@ -35,6 +35,9 @@ pub struct Lines {
     own: Arc<Profile>,
     /// False while a change of the settings could not be stored, so that it is tried again.
     is_applied: bool,
+    /// The accounts that callers have used, if the hub is to connect to no others. That is so when
+    /// its starter sends to another server, since the file alone would then name a public one.
+    called_for: Option<HashSet<AccountId>>,
     /// That of the last front that had a desktop.
     desk: Surroundings,
     /// Accounts that only fronts name, with one chat each.
@@ -95,6 +98,7 @@ impl Lines {
             source: Source::of(home),
             own: Arc::default(),
             is_applied: true,
+            called_for: std::env::var_os(crate::client::REDIRECTED).map(|_| HashSet::new()),
             desk: Surroundings::default(),
             guests: HashMap::new(),
             live: HashMap::new(),
@@ -171,6 +175,9 @@ impl Hub {
         let barred = lines.source.layer().err().filter(|_| overlay.file.is_none()).map(Into::into);
         let mut speaker = Speaker { agent, name, front, destinations: None, barred };
         if overlay.is_empty() || speaker.barred.is_some() {
+            if lines.called_for.take().is_some() {
+                self.connect(lines)?;
+            }
             return Ok(Resolved {
                 speaker,
                 profile: lines.own(),
@@ -181,6 +188,9 @@ impl Hub {
         }
         let base = overlay.file.as_ref().map_or_else(|| lines.source.layer(), Ok)?;
         let profile = Profile::new(&overlay.onto(base), &lines.desk)?;
+        if let Some(called_for) = &mut lines.called_for {
+            called_for.extend(profile.accounts.iter().map(|account| account.id.clone()));
+        }
         let mut guests = Vec::new();
         for (account, recipient, place) in profile.recipients() {
             if lines.own.recipients().all(|(_, _, own)| own != place) {
@@ -237,6 +247,23 @@ impl Hub {
         self.connect(lines)
     }
 
+    /// An account on which something is still open counts too, since a reply may come there.
+    fn is_called_for(&self, lines: &Lines, account: &Account) -> Result<bool> {
+        let is_used = lines.called_for.as_ref().is_none_or(|called_for| called_for.contains(&account.id));
+        if is_used || lines.live.contains_key(&account.id) {
+            return Ok(true);
+        }
+        self.turn(|turn| {
+            for recipient in &account.recipients {
+                let place = turn.store().current_place(&account.place_of(recipient))?;
+                if !turn.store().live_copies(&place)?.is_empty() {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
     fn connect(self: &Arc<Self>, lines: &mut Lines) -> Result<()> {
         let mut wanted = HashMap::new();
         // A token that is being paired has just been checked, and may be replacing a revoked one.
@@ -245,7 +272,9 @@ impl Hub {
             .iter()
             .filter(|(place, guest)| place.chat.0 == UNPAIRED_CHAT && Arc::strong_count(&guest.users) > 1);
         for account in pairing.map(|(_, guest)| &guest.account).chain(lines.accounts()) {
-            wanted.entry(account.id.clone()).or_insert_with(|| account.clone());
+            if self.is_called_for(lines, account)? {
+                wanted.entry(account.id.clone()).or_insert_with(|| account.clone());
+            }
         }
         let unwanted = lines.live.extract_if(|id, _| !wanted.contains_key(id));
         lines.leaving.extend(unwanted.map(|(id, running)| (id, (running.senders, clock::now()))));

@@ -55,3 +55,26 @@ async fn its_file_applies_and_the_hubs_does_not() {
     assert_applies(&phone, &home, &["--config", &file], |serve| serve).await;
     assert_eq!(other.cards().await, []);
 }
+
+/// The file alone would send these accounts to the public servers.
+#[tokio::test]
+async fn its_address_for_an_account_in_the_hubs_file_keeps_the_hub_from_the_public_server() {
+    async fn check<P: Phone>(variable: &str) {
+        let phone = P::start().await;
+        let mut settings = phone.settings();
+        settings[P::SERVICE].as_object_mut().unwrap().remove(P::URL_SETTING).unwrap();
+        assert_applies(&phone, &Home::with(&settings), &[], |serve| serve.env(variable, phone.url())).await;
+    }
+    check::<Telegram>("TELEGRAM_API_URL").await;
+    check::<Ntfy>("NTFY_SERVER_URL").await;
+}
+
+#[tokio::test]
+async fn a_hub_that_it_started_still_serves_the_hubs_own_account() {
+    let (served, own) = (Telegram::start().await, Telegram::start().await);
+    let home = Home::with(&own.settings());
+    home.farhail(&["notify", "Elsewhere"]).env("TELEGRAM_API_URL", served.url()).succeeds().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    own.tap(&own.card("Deploy?").await, "Yes").await;
+    confirm.exits(0).await;
+}
