@@ -12,7 +12,7 @@ use crate::core::ids::{AgentId, Code, EntryId, FileId, FrontId, PostId, RequestI
 use crate::core::inbound::{Letter, Shelf};
 use crate::core::message::Content;
 use crate::core::question::{Answer, Form};
-use crate::core::time::millis;
+use crate::core::time::{Time, millis};
 use crate::settings::Overlay;
 use crate::surroundings::Surroundings;
 
@@ -279,6 +279,9 @@ pub struct ReadInbox {
     pub limit: Option<usize>,
     /// Ends the wait once the desk has moved on from this watched message.
     pub until_settled: Option<RequestId>,
+    /// The agent has been running since then, though farhail did not know. So it also gets the text that
+    /// has been held since then for want of an agent.
+    pub running_since: Option<Time>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -22,6 +22,9 @@ pub struct Reply {
     pub medium: Medium,
     /// The service's own description of it, which only the channel's module can read.
     pub detail: Option<serde_json::Value>,
+    /// The same for each further part, if it came as several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", rename = "furtherDetails")]
+    pub further_details: Vec<serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +45,16 @@ impl Reply {
 
     pub fn typed_by(name: Option<String>, text: String, at: Time) -> Self {
         let from = Person { id: None, name: name.unwrap_or("terminal".into()) };
-        Self { text, files: Vec::new(), from, at, origin: None, medium: Medium::Text, detail: None }
+        Self {
+            text,
+            files: Vec::new(),
+            from,
+            at,
+            origin: None,
+            medium: Medium::Text,
+            detail: None,
+            further_details: Vec::new(),
+        }
     }
 }
 

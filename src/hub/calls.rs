@@ -219,6 +219,7 @@ impl ServeAgent for ReadInbox {
             {
                 return Ok(Break(Vec::new()));
             }
+            self.running_since.map(|since| turn.claim_held_text(&sender, since)).transpose()?;
             let (messages, more_at) =
                 turn.read_inbox(&sender, self.shelf, self.limit.unwrap_or(INBOX_PAGE))?;
             Ok(if is_last || !messages.is_empty() { Break(messages) } else { Continue(more_at) })

@@ -85,13 +85,17 @@ async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<
         .channel
         .receive(&Resume { spots: &spots, cursor: state.cursor, first_used: state.first_used })
         .await?;
-    let received_at = clock::now();
+    let now = clock::now();
+    // What the first batch holds was written before this line listened, and so before any agent that
+    // caused it to. That agent must not be taken for the one that the person meant.
+    let latest = if line.caught_up.is_cancelled() { now } else { line.opened_at - Duration::from_millis(1) };
+    let receipt = Receipt { now, latest };
     for event in &batch.events {
         // The channel has moved on, so this is the only chance that the event gets.
-        if let Err(error) = persist(|| take_in(hub, line, event, received_at)).await {
+        if let Err(error) = persist(|| take_in(hub, line, event, receipt)).await {
             match (event, locate(hub, line, event)) {
                 (Event::Inbound(inbound), Ok(Some(chat))) => {
-                    intake::set_aside(hub, &chat.arrival(inbound, received_at), &error);
+                    intake::set_aside(hub, &chat.arrival(inbound, receipt), &error);
                 }
                 _ => tracing::error!(%error, "set aside an event that cannot be stored"),
             }
@@ -112,6 +116,13 @@ async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<
     Ok(if batch.is_preliminary { Listening::NotYet } else { Listening::UnderWay })
 }
 
+/// When an event was received, and the latest time at which it can have been written.
+#[derive(Clone, Copy)]
+pub struct Receipt {
+    pub now: Time,
+    pub latest: Time,
+}
+
 /// The chat that an event is from.
 struct Chat {
     recipient: Recipient,
@@ -121,8 +132,8 @@ struct Chat {
 }
 
 impl Chat {
-    fn arrival(&self, inbound: &Inbound, received_at: Time) -> Arrival {
-        let mut arrival = arrival(inbound, self.place.clone(), received_at);
+    fn arrival(&self, inbound: &Inbound, receipt: Receipt) -> Arrival {
+        let mut arrival = arrival(inbound, self.place.clone(), receipt);
         arrival.origin.thread = arrival.origin.thread.or(self.thread.clone());
         arrival
     }
@@ -150,7 +161,7 @@ async fn take_in(
     hub: &Arc<Hub>,
     line: &Arc<Line>,
     event: &Event,
-    received_at: Time,
+    receipt: Receipt,
 ) -> switchboard::Result<()> {
     // Someone who was just removed from the settings must not get one more answer in.
     hub.refresh()?;
@@ -170,13 +181,8 @@ async fn take_in(
         (Event::Moved { to, .. }, Some(chat)) => hub.turn(|turn| turn.move_chat(&chat.place, to)),
         (Event::Echo { echo, .. }, Some(chat)) => hub.turn(|turn| turn.echoed(&chat.place, echo)),
         (Event::Inbound(inbound), Some(chat)) => {
-            let note = receive(
-                hub,
-                line,
-                chat.arrival(inbound, received_at),
-                &chat.recipient,
-                inbound.tap.is_some(),
-            );
+            let note =
+                receive(hub, line, chat.arrival(inbound, receipt), &chat.recipient, inbound.tap.is_some());
             acknowledge(line, inbound.tap.clone(), note.await?);
             Ok(())
         }
@@ -204,8 +210,8 @@ async fn receive(
     hub.turn(|turn| turn.hear(Heard::whole(arrival, allowed, can_toast)))
 }
 
-pub fn arrival(inbound: &Inbound, place: Place, received_at: Time) -> Arrival {
-    let at = if inbound.age < FRESH { received_at } else { received_at - inbound.age };
+pub fn arrival(inbound: &Inbound, place: Place, receipt: Receipt) -> Arrival {
+    let at = receipt.latest.min(if inbound.age < FRESH { receipt.now } else { receipt.now - inbound.age });
     Arrival {
         event: inbound.id.clone(),
         origin: Origin { place, thread: inbound.thread.clone(), post: inbound.post.clone() },

@@ -11,6 +11,8 @@ use crate::channels::{Inbound, desktop};
 use crate::clock;
 use crate::core::button::Press;
 use crate::core::message::DESKTOP;
+use crate::core::question::Mode;
+use crate::shell;
 use crate::switchboard::{Heard, Result, Topic};
 use crate::text::markdown;
 
@@ -94,8 +96,13 @@ impl Serve for Survey {
         let lines = hub.lines.lock().all();
         let channels =
             lines.iter().filter(|line| line.id.is_phone()).map(|line| line.id.service().to_owned()).collect();
-        let styled =
-            |question: OpenQuestion| Styled { runs: markdown::runs(&question.question), item: question };
+        let styled = |question: OpenQuestion| {
+            let runs = match question.mode {
+                Mode::Approval => markdown::approval_runs(&question.question, shell::starts_like_command),
+                Mode::Single | Mode::Multiple => markdown::runs(&question.question),
+            };
+            Styled { runs, item: question }
+        };
         let styled_event = |event: Event| Styled { runs: markdown::runs(&event.text), item: event };
         hub.turn(|turn| {
             Ok(Overview {
@@ -117,7 +124,8 @@ impl Serve for Pressed {
                 .ok_or_else(|| ErrorCode::Invalid.because("That is no button's data."))?,
         );
         let inbound = Inbound::local_press(place.chat.clone(), DESKTOP, press);
-        let heard = Heard::whole(listener::arrival(&inbound, place, clock::now()), true, false);
+        let receipt = listener::Receipt { now: clock::now(), latest: clock::now() };
+        let heard = Heard::whole(listener::arrival(&inbound, place, receipt), true, false);
         hub.turn(|turn| turn.hear(heard)).map(|_| Done {})
     }
 }

@@ -110,6 +110,7 @@ impl Turn<'_> {
             text: texts.collect::<Vec<_>>().join("\n"),
             files: fetched.files,
             medium: fetched.medium.unwrap_or(Medium::Text),
+            further_details: rest.iter().filter_map(|part| part.reply.detail.clone()).collect(),
             ..first.reply.clone()
         };
         let mut arrival = first.clone();

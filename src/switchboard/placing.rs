@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Result, Topic, Turn};
+use super::{Result, Sender, Topic, Turn};
 use crate::api::{ErrorCode, Respond, Responded, Tell};
 use crate::core::card::describe;
 use crate::core::chooser::{Chooser, Target};
@@ -12,6 +12,7 @@ use crate::core::inbound::{About, Fate, Letter, Medium, Reply};
 use crate::core::limits::{self, Invalid};
 use crate::core::message::{Agent, Content, Kind, Place};
 use crate::core::question::{Answer, Mode, Outcome, Question, State, numbered};
+use crate::core::time::Time;
 use crate::text::{Text, Unit, excerpt};
 
 /// An answer stays out of the inbox this long, so that a call which is waiting for it has it
@@ -198,6 +199,22 @@ impl Turn<'_> {
         };
         self.end_chooser(chooser, &fate)?;
         Ok(None)
+    }
+
+    /// Gives an agent the text that was written after `since` and held because no agent seemed to run.
+    pub fn claim_held_text(&mut self, sender: &Sender, since: Time) -> Result<()> {
+        for chooser in self.tx.open_choosers()? {
+            // With an open question among its options, it may be a late answer.
+            if chooser.options == [Target::NextAgent, Target::Nobody]
+                && chooser.held.at >= since
+                && let Some(origin) = &chooser.held.origin
+                && self.uses(sender.destinations.as_deref(), &origin.place)?
+            {
+                let fate = self.deliver(sender.agent.clone(), chooser.held.clone(), About::Nothing)?;
+                self.end_chooser(chooser, &fate)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn drop_held(&mut self, chooser: Chooser, why: &str) -> Result<()> {

@@ -295,3 +295,12 @@ async fn a_forwarded_code_grants_nothing() {
     phone.tap(&card, "No").await;
     confirm.exits(4).await;
 }
+
+#[tokio::test]
+async fn text_from_just_before_an_agent_started_the_hub_is_not_for_that_agent() {
+    let (phone, home) = paired::<Telegram>().await;
+    phone.say("hello").await;
+    let agent = home.agent("alpha").await;
+    assert!(agent.inbox().await.is_empty());
+    assert_has(phone.card(CHOOSER).await.text, "No agent was running");
+}

@@ -10,6 +10,7 @@ use crate::api::{self, Acknowledge, InboxMessage};
 use crate::channels::telegram::detail::{Detail, Kind, Photo, Update};
 use crate::core::ids::Digest;
 use crate::core::inbound::Shelf;
+use crate::core::message::Attachment;
 use crate::mcp::context::{Context, Situation};
 use crate::mcp::sets::results::image_block;
 use crate::mcp::tool::{Outcome, Tool, Within, json_text};
@@ -88,6 +89,7 @@ impl ReadIncoming {
                 hold_ms,
                 shelf,
                 limit: Some(limit),
+                running_since: Some(context.session.since()),
                 ..Default::default()
             }))
             .await?
@@ -126,11 +128,12 @@ impl Tool for ReadIncoming {
     async fn run(self, context: &Context) -> Outcome {
         let found = self.fetch(Shelf::Messages, context).await?;
         let view = |message: &InboxMessage| {
-            let (Detail { update, photo }, reply) = (detail(message), &message.letter.reply);
+            let (update, reply) = (detail(message).update, &message.letter.reply);
+            let has_photos = !photos(message).is_empty();
             let files = reply
                 .files
                 .iter()
-                .filter(|_| photo.is_none())
+                .filter(|file| !(has_photos && is_photo(file)))
                 .map(|file| context.session.client().home().file(file));
             Message { update, text: reply.text.trim().to_owned(), files: files.collect() }
         };
@@ -196,19 +199,21 @@ impl Tool for ReadMedia {
 
     async fn run(self, context: &Context) -> Outcome {
         let found = self.read.fetch(Shelf::Photos, context).await?;
-        let shown = &found[..found.len().min(self.max_images.map_or(1, |most| most.0 as usize))];
+        // An album is one message, and is never returned in part: what was left would be lost.
+        let (most, mut count) = (self.max_images.map_or(1, |most| most.0 as usize), 0);
+        let fitting = found.iter().take_while(|message| {
+            let is_first = count == 0;
+            count += photos(message).len().max(1);
+            is_first || count <= most
+        });
+        let shown = &found[..fitting.count()];
         let (include_data, most_bytes) =
             (self.include_data.unwrap_or(true), self.max_bytes_per_image.map_or(8_000_000, |most| most.0));
         let mut images = Images { include_data, returned: 0, images: Vec::new(), downloads: Vec::new() };
         let mut blocks: Vec<ContentBlock> = Vec::new();
-        for message in shown {
-            let reply = &message.letter.reply;
-            let (Detail { update, photo: Some(photo) }, Some(file)) = (detail(message), reply.files.first())
-            else {
-                continue;
-            };
-            let (update_id, file_id) = (update.update_id, photo.file_id.clone());
-            images.images.push(Image { update, caption: reply.text.trim().to_owned(), photo });
+        for (image, file) in shown.iter().flat_map(photos) {
+            let (update_id, file_id) = (image.update.update_id, image.photo.file_id.clone());
+            images.images.push(image);
             images.returned += 1;
             if include_data {
                 images.downloads.push(match image_block(file, most_bytes, context).await {
@@ -230,6 +235,26 @@ impl Tool for ReadMedia {
         blocks.insert(0, json_text(self.read.page(Shelf::Photos, shown, found.len(), images, context)?));
         Ok(CallToolResult::success(blocks))
     }
+}
+
+/// Each photo of a message, with its file. The first has the caption.
+fn photos(message: &InboxMessage) -> Vec<(Image, &Attachment)> {
+    let reply = &message.letter.reply;
+    let mut caption = reply.text.trim().to_owned();
+    let described = details(message).into_iter().filter_map(|Detail { update, photo }| {
+        Some(Image { update, photo: photo?, caption: std::mem::take(&mut caption) })
+    });
+    described.zip(reply.files.iter().filter(|file| is_photo(file))).collect()
+}
+
+fn is_photo(file: &Attachment) -> bool {
+    file.mime_type.starts_with("image/")
+}
+
+/// One for each part of the message.
+fn details(message: &InboxMessage) -> Vec<Detail> {
+    let further = message.letter.reply.further_details.iter().filter_map(|it| Detail::deserialize(it).ok());
+    [detail(message)].into_iter().chain(further).collect()
 }
 
 /// What came over another channel, or from farhail itself, is shown too, with zeros for Telegram's ids.
@@ -255,6 +280,7 @@ fn next_offset(messages: &[InboxMessage]) -> Option<i64> {
     messages
         .iter()
         .filter(|message| message.letter.reply.detail.is_some())
-        .map(|message| detail(message).update.update_id + 1)
+        .flat_map(details)
+        .map(|detail| detail.update.update_id + 1)
         .max()
 }

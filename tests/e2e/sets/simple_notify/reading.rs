@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{SET, connected, status};
 use crate::sets::{assert_all_refused, assert_keys, front, simple_notify_settings};
 use crate::support::telegram::{CHANNEL, Fault, GROUP, OWNER};
-use crate::support::{Agent, Home, PNG, Phone, Telegram, assert_has};
+use crate::support::{Agent, Home, PNG, Phone, Telegram, assert_has, eventually};
 
 const TEXT: &str = "telegram_read_incoming";
 const MEDIA: &str = "telegram_read_media";
@@ -342,7 +342,9 @@ async fn an_oversized_photo_is_an_entry_and_no_error() {
         for size in [limit + 1, limit] {
             phone.owner().send_photo(&vec![0; size], "large");
         }
-        phone.polled().await;
+        let peek = json!({"advanceCursor": false, "includeData": false});
+        let are_fetched = async || (agent.call(MEDIA, peek.clone()).await["matched"] == 2).then_some(());
+        eventually("both photos", are_fetched).await;
         let call = agent.start(MEDIA, input).await;
         let downloads = call.output().await["downloads"].take();
         assert_keys(&downloads[0], &["updateId", "fileId", "error"]);
@@ -359,4 +361,31 @@ async fn a_failed_download_is_told_to_the_person_and_not_to_the_agent() {
     phone.card_where("a remark", |card| card.heading() == "farhail").await;
     phone.take_mistakes();
     assert_eq!(captions(&agent, json!({})).await, json!([]));
+}
+
+#[tokio::test]
+async fn an_album_comes_whole() {
+    let (phone, _home, agent) = listening().await;
+    phone.owner().send_album(&[PNG, PNG, PNG], "three screens").await;
+    let result = agent.start(MEDIA, json!({"timeoutSeconds": 20})).await.result().await;
+    let output: Value = serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
+    assert_eq!(column(&output["images"], "caption"), json!(["three screens", null, null]));
+    assert_eq!(output["cursor"], after(&output["images"][2]));
+    assert_eq!(result["content"].as_array().unwrap().len(), 4);
+}
+
+#[tokio::test]
+async fn text_from_before_the_server_started_is_read_only_if_the_person_keeps_it() {
+    let phone = Telegram::start().await;
+    let home = Home::with(&simple_notify_settings(&phone, OWNER.id));
+    home.farhail(&["notify", "Paired"]).succeeds().await;
+    phone.owner().say("hello");
+    let chooser = phone.card("“hello”").await;
+    let agent = front(&home, SET, &[]).connect().await;
+    phone.owner().say("meanwhile");
+    phone.card("“meanwhile”").await;
+
+    assert_eq!(texts(&agent, json!({})).await, json!(["meanwhile"]));
+    phone.tap(&chooser, "Keep it").await;
+    assert_eq!(texts(&agent, json!({"timeoutSeconds": 20})).await, json!(["hello"]));
 }
