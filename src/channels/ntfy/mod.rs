@@ -41,7 +41,6 @@ use crate::core::failure::Class;
 use crate::core::ids::{AccountId, ChatId, Digest, PostId};
 use crate::core::layout::{Abilities, Manner, Post};
 use crate::core::limits;
-use crate::core::time::minutes;
 use crate::net::{self, Http};
 use crate::text::Unit;
 use crate::values::{BaseUrl, Id, Secret, Span};
@@ -51,8 +50,8 @@ pub use setup::{GUIDE, PAIR_LABEL};
 pub const DEFAULT_SERVER: &str = "https://ntfy.sh";
 /// The topic is a secret and the account has only one, so the store knows it by this name.
 const CHAT: &str = "topic";
-/// How old the server's count may be while nothing is sent or heard.
-const QUIET_READING: Duration = minutes(1);
+/// How old the server's count may be when a message is held back because of it.
+const READING_AGE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -197,8 +196,8 @@ impl Channel for Ntfy {
 
     fn postponement(&self, purpose: Purpose) -> Option<Postponement> {
         let postponement = self.api.meter.budget().postponement(purpose, clock::now());
-        // The quota may have been reset or raised meanwhile.
-        postponement.inspect(|_| meter::refresh(&self.api, QUIET_READING))
+        // Others may have spent more meanwhile, or the quota may have been reset.
+        postponement.inspect(|_| meter::refresh(&self.api, READING_AGE))
     }
 
     fn shortage(&self) -> Option<String> {

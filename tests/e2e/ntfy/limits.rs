@@ -147,8 +147,10 @@ async fn the_person_is_warned_when_a_notice_has_to_wait_for_the_new_quota() {
     agent.notify("Starting").await;
     phone.spend_messages(220).await;
     let notice = json!({"message": "Built"});
-    let is_held =
-        async || (agent.call("notify_human", notice.clone()).await["status"] == "queued").then_some(());
+    let is_held = async || {
+        let output = agent.call("notify_human", notice.clone()).await;
+        output["reason"].as_str()?.contains("waits for the new quota").then_some(())
+    };
     eventually("a notice to be held", is_held).await;
     phone.card("of 250 messages left").await;
 }
