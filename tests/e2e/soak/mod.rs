@@ -1,8 +1,7 @@
 //! Twenty agents ask over every service, while processes are killed and the services misbehave.
 //!
-//! `FARHAIL_SOAK=long` asks 10,000 questions, and 300 under the limits of ntfy.
-//! `FARHAIL_SOAK_SEED` decides the questions and
-//! faults, though not the order in which the system schedules them.
+//! `FARHAIL_SOAK=long` asks 10,000 questions, and 300 under the limits of ntfy. `FARHAIL_SOAK_SEED`
+//! decides the questions and faults, though not the order in which the system schedules them.
 
 mod asker;
 mod footprint;
