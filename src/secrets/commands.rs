@@ -64,14 +64,18 @@ impl Reader {
         for parts in script.parts() {
             let named: Vec<_> = (0..parts.len()).map(|index| named_by(&parts[..index])).collect();
             for (Part { role, word }, named) in parts.into_iter().zip(named) {
-                let is_value = matches!(role, Role::Data | Role::Assignment) && !word.text.starts_with('-');
+                let is_value = matches!(role, Role::Data | Role::Assignment | Role::Target)
+                    && !word.text.starts_with('-');
+                if role == Role::Data && named.is_none() && word.starts_computed() {
+                    self.uses.note(&word.text, Use::Argument);
+                }
                 if !named.is_some_and(|named| is_value && self.value(&word, named, context)) {
                     self.part(role, word, context);
                 }
             }
         }
         for text in &script.rest {
-            self.uses.note(&text.text, if script.has_errors { Use::Acted } else { Use::Data });
+            self.uses.note(&text.text, if script.has_errors { Use::Acted } else { Use::Unseen });
             // As in `for program in $TOKEN`.
             if let Some((_, list)) = text.text.split_once(" in ") {
                 self.uses.note(list.lines().next().unwrap_or_default(), Use::Acted);
@@ -93,7 +97,12 @@ impl Reader {
     fn part(&mut self, role: Role, word: Word, context: Context) {
         match role {
             Role::Program => self.keep_in_view(&word),
-            Role::Target => self.target(&word, context),
+            Role::Option
+                if word.text.split_once('=').is_some_and(|(name, _)| names::confidence(name).is_some()) =>
+            {
+                self.assignments.push((word, context))
+            }
+            Role::Option | Role::Target => self.target(&word, context),
             Role::Script => self.inner_script(&word, context),
             Role::Assignment => {
                 if let Some((name, value)) = word.text.split_once('=') {
@@ -107,8 +116,9 @@ impl Reader {
                 }
             }
             Role::Login => {
-                let password = word.text.find(':').map(|colon| word.tail(colon + 1));
-                password.inspect(|password| drop(self.value(password, Confidence::Certain, context)));
+                if let Some(colon) = word.text.find(':') {
+                    self.value(&word.tail(colon + 1), Confidence::Certain, context);
+                }
                 // A token often stands in place of the user.
                 self.scan(&word, context);
             }
@@ -123,16 +133,23 @@ impl Reader {
 
     /// Only a URL has room for a credential.
     fn target(&mut self, word: &Word, context: Context) {
-        let Some((scheme, rest)) = word.text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) else {
-            return self.keep_in_view(word);
+        let text = word.text.as_str();
+        let Some(separator) = text.find("://") else {
+            // As in `curl api.example/items?key=x`.
+            let query =
+                text.find('?').filter(|_| values::starts_with_host(text) || text.starts_with("localhost"));
+            let query = query.unwrap_or(text.len());
+            self.keep_in_view(&word.slice(0..query));
+            return self.scan(&word.tail(query), context);
         };
-        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-        let start = scheme.len() + "://".len();
-        self.keep_in_view(
-            &word.slice(start + authority.rfind('@').map_or(0, |at| at + 1)..start + authority.len()),
-        );
-        self.uses.note(&word.text, Use::Embedded);
-        self.scan(word, context);
+        let start = text[..separator].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len();
+        let authority = separator + "://".len();
+        let end = text[authority..].find(['/', '?', '#']).map_or(text.len(), |at| authority + at);
+        let host = text[authority..end].rfind('@').map_or(authority, |at| authority + at + 1);
+        self.keep_in_view(&word.slice(0..separator));
+        self.keep_in_view(&word.slice(host..end));
+        self.uses.note(text, Use::Embedded);
+        self.scan(&word.tail(start), context);
     }
 
     fn inner_script(&mut self, word: &Word, context: Context) {
@@ -149,16 +166,19 @@ impl Reader {
     fn assignment(&mut self, word: &Word, context: Context) {
         let Some((name, _)) = word.text.split_once('=') else { return self.scan(word, context) };
         let (name, value) = (name.trim_end_matches('+'), word.tail(name.len() + 1));
-        match self.uses.of(name) {
+        let most = match self.uses.of(name) {
             Use::Acted if value.text.contains(char::is_whitespace) => {
                 return self.inner_script(&value, context);
             }
             Use::Acted => return self.target(&value, context),
-            Use::Embedded if !values::is_inert(&value.text) => return self.scan(&value, context),
-            Use::Embedded | Use::Data => {}
-        }
+            Use::Embedded if !values::is_inert(&value.text) => return self.target(&value, context),
+            Use::Argument => Confidence::Likely,
+            Use::Embedded | Use::Unseen => Confidence::Certain,
+        };
         let own = values::before_next_pair(&value.text).len();
-        if names::confidence(name).is_some_and(|named| self.value(&value.slice(0..own), named, context)) {
+        if names::confidence(name)
+            .is_some_and(|named| self.value(&value.slice(0..own), named.min(most), context))
+        {
             self.scan(&value.tail(own), context);
         } else if name.starts_with('-') && value.text.split_once('=').is_some_and(|(it, _)| is_scheme(it)) {
             // As in `--from-literal=password=x`.
@@ -202,13 +222,15 @@ impl Reader {
 
 /// What the words before say of the next one, as in `--token X` and `config set password X`.
 fn named_by(earlier: &[Part]) -> Option<Confidence> {
-    let (last, earlier) = earlier.split_last().filter(|(last, _)| last.role == Role::Data)?;
+    let (last, earlier) =
+        earlier.split_last().filter(|(last, _)| matches!(last.role, Role::Data | Role::Option))?;
     let name = last.word.text.as_str();
     let verb = earlier.iter().rev().take(3).find(|part| !part.word.text.starts_with('-'));
     let most = match name {
         // These more often take a secret's name.
         "--secret" | "--key" => Confidence::Likely,
         _ if name.starts_with('-') && name.len() > 3 => Confidence::Certain,
+        _ if last.role == Role::Option => return None,
         _ if verb.is_some_and(|verb| matches!(&*verb.word.text, "set" | "config")) => Confidence::Certain,
         _ if name.ends_with(':') => Confidence::Likely,
         _ => return None,

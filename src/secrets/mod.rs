@@ -3,7 +3,7 @@
 //! Any text is scanned word by word for token shapes, private keys, and values that are named as
 //! credentials. Those rules never take in a shell operator or a second word, so they are safe on
 //! text of unknown kind. Where a question holds a shell command, the command is parsed, and the
-//! parse alone decides what in it is a credential.
+//! parse has the last word on what must stay in view.
 
 mod commands;
 pub mod files;
@@ -107,10 +107,11 @@ fn find(text: &str, purpose: Purpose, own: &Own) -> Vec<Finding> {
     let mut findings = scan::scan(text, scan::Options::new(purpose));
     let mut in_view = Vec::new();
     if purpose != Purpose::Notice {
-        let parsed: Vec<_> = scripts.iter().map(|script| script.range.clone()).collect();
-        findings.retain(|finding| !touches(&parsed, &finding.range));
         in_view.extend(scripts.iter().flat_map(|script| script.credentials.in_view.clone()));
         in_view.sort_by_key(|range| range.start);
+        let certain = scripts.iter().filter(|script| script.is_certain);
+        let certain: Vec<_> = certain.map(|script| script.range.clone()).collect();
+        findings.retain(|finding| !touches(&certain, &finding.range) && !touches(&in_view, &finding.range));
     }
     findings.extend(scripts.into_iter().flat_map(|script| script.credentials.findings));
     findings.extend(own.find(text, &in_view));

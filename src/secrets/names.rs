@@ -29,6 +29,10 @@ const ABOUT: &str = "file path dir url uri host endpoint server name id ids arn 
                      type kind mode ttl expiry expires at length size count limit policy header env var stdin \
                      prompt label field store provider source version branch user username";
 
+/// An option that starts with one of these acts on a credential, and what follows it says whose.
+const ACTIONS: &str =
+    "reset rotate delete remove revoke generate change print prompt read create renew clear";
+
 pub fn confidence(name: &str) -> Option<Confidence> {
     if name.len() > LONGEST || !has_hint(name) {
         return None;
@@ -42,6 +46,10 @@ pub fn confidence(name: &str) -> Option<Confidence> {
     Some(match words[..] {
         // Switches, such as `--no-password`.
         ["no" | "ask" | "with" | "use" | "show" | "require" | "skip" | "is" | "has", _] => return None,
+        [first, _, ..] if name.starts_with("--") && lists(ACTIONS, first) => return None,
+        // The value of git's `alias.token` is a command.
+        ["alias" | "scripts", ..] => return None,
+        [.., "pull" | "tls" | "existing" | "from", "secret"] => Confidence::Likely,
         [.., last] if lists(ABOUT, last) => return None,
         [.., last] if has_ending(last) => Confidence::Certain,
         [.., _, "pass" | "pwd" | "pw"] | [.., "key", "base" | "data"] => Confidence::Certain,

@@ -96,7 +96,7 @@ impl Pair<'_> {
         let quoted = self.quoted(0);
         let range = quoted.clone().unwrap_or_else(|| self.bare(0));
         let (value, is_quoted) = (&self.rest[range.clone()], quoted.is_some());
-        let is_option = self.name.starts_with("--") && self.name != "--secret";
+        let is_option = self.name.starts_with('-') && self.name != "--secret";
         let most = match self.separator {
             _ if is_quoted
                 && value.contains(' ')
@@ -116,11 +116,16 @@ impl Pair<'_> {
                 Confidence::Certain
             }
             Separator::SpacedEquals | Separator::Colon | Separator::Is => Confidence::Likely,
+            Separator::TightColon if self.name.starts_with("X-") => Confidence::Likely,
             Separator::TightColon => Confidence::Possible,
             Separator::Space if value.starts_with('-') => return None,
             // As in SQL's `WITH PASSWORD 'x'`.
             Separator::Space if is_quoted && (is_option || self.name == "PASSWORD") => Confidence::Certain,
-            Separator::Space if is_option || self.before.ends_with(" set ") => Confidence::Likely,
+            Separator::Space
+                if is_option || self.before.ends_with(" set ") || self.before.ends_with("ENV ") =>
+            {
+                Confidence::Likely
+            }
             Separator::Space if self.name == "password" && !self.options.is_cautious => Confidence::Likely,
             Separator::Space | Separator::Element => return None,
         };
@@ -213,9 +218,12 @@ impl Pair<'_> {
         let is_generic = self.rest[name.len()..].starts_with('<') && self.separator == Separator::Colon;
         let is_argument = blanks_off_end(self.before).ends_with(['(', ',']) || after.starts_with([',', ')']);
         let is_statement = self.separator != Separator::Equals && after.starts_with(';');
+        // As in `password: new_password`.
+        let is_compound =
+            value.starts_with(char::is_lowercase) && value.contains(|c: char| c == '_' || c.is_uppercase());
         let is_reference = value.contains('.')
             || value.eq_ignore_ascii_case(self.name)
-            || value.contains(|c: char| c == '_' || c.is_uppercase()) && names::confidence(value).is_some();
+            || self.separator != Separator::Equals && is_compound && names::confidence(value).is_some();
         !is_variable
             && (is_call || is_generic || is_identifier && (is_argument || is_statement || is_reference))
     }

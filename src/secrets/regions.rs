@@ -11,6 +11,8 @@ use crate::text::markdown;
 pub struct Region {
     pub range: Range<usize>,
     pub credentials: Credentials,
+    /// Whether it is surely a command, and not a sentence that starts like one.
+    pub is_certain: bool,
 }
 
 /// In order, and without overlaps.
@@ -26,9 +28,11 @@ pub fn scripts(text: &str, purpose: Purpose) -> Vec<Region> {
         at = fence.body.end;
         let language = fence.opening[fence.marker.len()..].trim();
         let is_shell = lists("sh bash zsh shell", language);
-        let is_taken = is_shell && purpose == Purpose::Approval && search.take(fence.body.clone(), |_| true);
+        let is_taken = is_shell && purpose == Purpose::Approval && search.take(fence.body.clone(), true);
         // A diff or a data file is no command, whatever its lines look like.
-        if !is_taken && (is_shell || language.is_empty() || language == "console") {
+        if !is_taken
+            && (is_shell || language.is_empty() || lists("console text txt plaintext fish", language))
+        {
             search.stretch(fence.body);
         }
     }
@@ -49,7 +53,7 @@ impl Search<'_> {
         for at in memchr::memmem::find_iter(text.as_bytes(), "$ ") {
             if at == 0 || text[..at].ends_with('\n') {
                 let command = text[at + 2..].lines().next().unwrap_or_default();
-                self.take(at + 2..at + 2 + command.len(), |_| true);
+                self.take(at + 2..at + 2 + command.len(), true);
             }
         }
     }
@@ -58,7 +62,7 @@ impl Search<'_> {
     fn stretch(&mut self, range: Range<usize>) {
         let stretch = self.text[range.clone()].trim_end();
         let is_script = stretch.contains('\n') && stretch.lines().any(shell::starts_like_command);
-        if is_script && self.take(range.clone(), Script::is_plausible) {
+        if is_script && self.take(range.clone(), false) {
             return;
         }
         let mut end = range.start;
@@ -75,12 +79,13 @@ impl Search<'_> {
     }
 
     fn take_if_command(&mut self, range: Range<usize>) -> bool {
-        shell::starts_like_command(&self.text[range.clone()]) && self.take(range, Script::is_plausible)
+        shell::starts_like_command(&self.text[range.clone()]) && self.take(range, false)
     }
 
-    fn take(&mut self, range: Range<usize>, is_wanted: impl Fn(&Script) -> bool) -> bool {
-        let script = Script::parse_within(self.text, range.clone()).filter(is_wanted);
+    fn take(&mut self, range: Range<usize>, is_certain: bool) -> bool {
+        let script = Script::parse_within(self.text, range.clone())
+            .filter(|script| is_certain || script.is_plausible());
         let credentials = script.map(|script| commands::credentials(&script, self.options));
-        credentials.map(|credentials| self.regions.push(Region { range, credentials })).is_some()
+        credentials.map(|credentials| self.regions.push(Region { range, credentials, is_certain })).is_some()
     }
 }

@@ -44,7 +44,7 @@ pub fn find(text: &str, scheme: Range<usize>, options: Options, findings: &mut V
         }
     }
     let host_start = login.map_or(0, |login| login.len() + 1);
-    let host_end = host_start + run_length(&rest[host_start..], super::scan::is_word_byte);
+    let host_end = host_start + host_length(&rest[host_start..]);
     let (host, path) = (&rest[host_start..host_end], &rest[host_end..]);
     if WEBHOOKS.iter().any(|&(known, prefix)| host == known && path.starts_with(prefix)) {
         let path = &path[..run_length(path, |byte| byte.is_ascii_alphanumeric() || b"/-_".contains(&byte))];
@@ -54,6 +54,13 @@ pub fn find(text: &str, scheme: Range<usize>, options: Options, findings: &mut V
         }
     }
     start + host_end
+}
+
+/// A host may have nearly any character in it, but a connection string goes on after a `;`.
+fn host_length(text: &str) -> usize {
+    let host = text.split(['/', '?', '#']).next().unwrap_or_default();
+    let ends_in_domain = host.rsplit(['=', ';']).next().is_some_and(values::starts_with_host);
+    host.find(';').filter(|_| !ends_in_domain).unwrap_or(host.len())
 }
 
 /// What comes before the `@` and the host, where `rest` is all that follows `://`.

@@ -7,7 +7,7 @@ use crate::shell;
 const OPERATORS: [char; 7] = [';', '|', '&', '<', '>', '(', ')'];
 /// These stand where a credential could, and say something about it.
 const ORDINARY: &str = "true false yes no on off null nil none undefined required optional missing invalid \
-                        expired unset empty redacted hidden string str int bool boolean number bytes text any";
+                        expired unset empty redacted hidden string str int bool boolean number bytes text any secretstr";
 
 pub fn is_credential(value: &str, confidence: Confidence) -> bool {
     let is_convincing = match confidence {
@@ -43,6 +43,10 @@ pub fn is_wordlike(value: &str) -> bool {
 }
 
 pub fn is_path(value: &str) -> bool {
+    // This is how curl is told to upload a file.
+    if let Some(file) = value.strip_prefix('@') {
+        return file.contains(['/', '~']) || is_wordlike(file);
+    }
     // One AWS secret in 64 starts with a slash.
     let is_base64 = || {
         let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
@@ -51,6 +55,7 @@ pub fn is_path(value: &str) -> bool {
     let is_file = |(_, ending)| lists("sh py js json txt pem key env yml yaml toml conf log", ending);
     ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
         || value.contains("/../")
+        || value.contains('/') && value.len() > 8 && !value.contains(char::is_uppercase) && is_wordlike(value)
         || value.starts_with('/') && !is_base64()
         || value.as_bytes().get(1..3) == Some(b":\\")
         || value.rsplit_once('.').is_some_and(is_file)
@@ -138,7 +143,7 @@ fn is_code(value: &str) -> bool {
     value.trim_end().contains('\n')
         || value.contains("$(") && value.contains(')')
         || value.matches('`').count() > 1
-        || value.contains("${IFS")
+        || ["${IFS", "(\"", "('"].iter().any(|code| value.contains(code))
         || has_space && (value.contains([';', '|', '>']) || value.contains("&&"))
         || value.split_whitespace().skip(1).any(is_argument)
         || value.split(OPERATORS).any(starts_command)

@@ -7,9 +7,11 @@ use super::run_length;
 /// What becomes of a variable's value, in rising order of consequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
-    /// It is only handed to programs.
+    /// Programs read it from their environment, or get it where a credential belongs.
     #[default]
-    Data,
+    Unseen,
+    /// It is an argument like any other, as in `kubectl delete secret $SECRET`.
+    Argument,
     /// It is put within a script or a URL, where an operator or a slash in it would count.
     Embedded,
     /// It is a program, a host, a path or a ref.

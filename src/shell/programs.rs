@@ -50,15 +50,17 @@ const PROGRAMS: &[Program] = &[
     program("env", Operands::Command, &[(Target, "-u -C --chdir"), (Script, "-S --split-string")]),
     program("xargs", Operands::Command, &[(Target, "-a -d -E -I -L -n -P -s")]),
     program("timeout nice stdbuf", Operands::Command, &[(Target, "-s -k -n -i -o -e")]),
-    program("nohup time exec command builtin setsid busybox", Operands::Command, &[]),
+    program("nohup time exec command builtin setsid busybox npx uvx", Operands::Command, &[]),
     program("sshpass", Operands::Command, &[(Password, "-p"), (Target, "-f -d -P")]),
     program("echo printf printenv", Operands::Printed, &[]),
     program(
-        "rm rmdir unlink shred mv cp ln dd cat tee touch mkdir chmod chown chgrp truncate ls cd tar mount \
-         umount kill scp sftp rsync ping nc telnet dig reboot shutdown halt poweroff",
+        "rm rmdir unlink shred mv cp ln dd cat tee touch mkdir chmod chown chgrp truncate ls cd tar \
+         umount kill alias scp sftp ping nc telnet dig reboot shutdown halt poweroff",
         Operands::Targets,
         &[],
     ),
+    program("mount", Operands::Targets, &[(Data, "-o")]),
+    program("rsync", Operands::Targets, &[(Script, "-e --rsh")]),
     program("git", Operands::Data, &[(Assignment, "-c"), (Target, "-C")]).with("config"),
     program("git", Operands::Targets, &[(Assignment, "-c --config"), (Data, "-m -am --message")]),
     program(
@@ -148,6 +150,11 @@ impl Program {
 
 pub fn is_known(name: &str) -> bool {
     entries(name).next().is_some()
+}
+
+/// A shell's own words mean something else after another program, as in `docker exec` and `make .`.
+pub fn can_be_wrapped(name: &str) -> bool {
+    is_known(name) && !lists(". source exec command builtin eval trap time watch alias cd", name)
 }
 
 /// Whether the program changes or runs what it is given, as `rm` and `sh` do.

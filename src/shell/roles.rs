@@ -11,6 +11,8 @@ pub enum Role {
     Program,
     /// A path, a host, an address or a ref.
     Target,
+    /// An option that is not known, of a program whose operands are targets or commands.
+    Option,
     /// Text that a shell will run.
     Script,
     /// `NAME=value`, or `--name=value`.
@@ -111,10 +113,15 @@ impl Reading {
                 }
                 continue;
             }
-            // As in `docker exec db mysql`, but not `docker run --name mysql`.
-            let may_be_program = matches!(last_option, "" | "--" | "-exec" | "-execdir");
+            // Any program may run another, as in `docker exec db mysql`, but not `docker run --name mysql`.
+            let is_program = match last_option {
+                "-exec" | "-execdir" => true,
+                "--" if name.text == "kubectl" => true,
+                "" | "--" => programs::can_be_wrapped(&word.text),
+                _ => false,
+            };
             match operands {
-                Operands::Data if may_be_program && programs::is_known(&word.text) => return words,
+                Operands::Data if is_program => return words,
                 Operands::Data if is_assignment(word) => self.push(Role::Assignment, word),
                 Operands::Data => self.push(Role::Data, word),
                 Operands::Targets => self.push(Role::Target, word),
@@ -165,7 +172,7 @@ impl Reading {
                 self.push(role, value);
                 return rest;
             }
-            _ if program.operands != Operands::Data => self.push(Role::Target, word),
+            _ if program.operands != Operands::Data => self.push(Role::Option, word),
             _ if is_assignment(word) => self.push(Role::Assignment, word),
             _ => self.push(Role::Data, word),
         }

@@ -4,8 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::{expected, marked, masked, on_card, with_tokens};
-use crate::secrets::Purpose;
+use super::{expected, marked, on_card, with_tokens};
+use crate::secrets::{Own, Purpose, mask};
+use crate::text::Text;
 
 const PROGRAMS: &[&str] = &["deploy", "token", "password:", "./secret=a1", "<GH>", "<AWS>", "api-key"];
 const HOSTS: &[&str] = &["db.example", "<GH>", "<AWS>.evil.example", "token.example", "password"];
@@ -57,7 +58,7 @@ fn script() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 500, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 15000, ..Default::default() })]
 
     #[test]
     fn a_mask_covers_each_secret_and_never_a_program_a_host_or_an_operator(script in script()) {
@@ -65,10 +66,11 @@ proptest! {
     }
 
     #[test]
-    fn broken_text_keeps_its_lines_and_commands(
+    fn a_command_after_an_operator_is_shown_however_broken_the_text(
         text in r#"(token|PASSWORD|--password|mysql -p|=|:| |'|"|`|\\|\$|\(|\)|;reboot |\n|é|a://|@|#|x1|<<|\{){0,25}"#,
     ) {
-        for shown in [on_card(&text), masked(&text, Purpose::Question)] {
+        for shown in [Text::code_in("sh", &text).source, text.clone()] {
+            let shown = mask(&shown, Purpose::Approval, &Own::default());
             prop_assert_eq!(shown.matches(";reboot ").count(), text.matches(";reboot ").count());
         }
     }

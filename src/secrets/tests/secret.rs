@@ -62,6 +62,17 @@ curl -d 'user=ada&password=«hunter2»&role=admin' https://api.example
 curl 'https://api.example/items?api_key=«madeUp1»&page=2'
 curl https://api.telegram.org/bot«<BOT>»/getMe
 curl -d @note.json https://hooks.slack.com/services/T0000/B0000/«Zq8Zq8Zq8Zq8Zq8Zq8Zq8Zq8»
+curl 'api.example/items?token=«madeUp1»'
+curl --proxy=http://ada:«hunter2»@proxy.example https://api.example
+mount -t cifs -o username=ada,password=«hunter2» //files.example/share /mnt
+rsync -e 'sshpass -p «hunter2» ssh' dist/ web1:/srv
+./serve 'jdbc:sqlserver://db.example:1433;user=sa;password=«hunter2»'
+TOKEN=«madeUp1»; ./deploy "$TOKEN"
+docker build . --build-arg NPM_TOKEN=«madeUp1»
+kubectl exec app --token=«madeUp1» -- ls
+aws s3 cp dump.sql s3://backups --sse-c-key «Zq8Zq8Zq8Zq8Zq8Zq8»
+keytool -list -storepass «changeit1»
+curl -H 'X-Api-Key:«abc123def»' https://api.example
 wget --password «hunter2» ftp://files.example/dump.sql
 aws configure set aws_secret_access_key «<AWS_SECRET>»
 npm config set //registry.example/:_authToken=«madeUp1»

@@ -19,6 +19,9 @@ Keys: «<AWS>»,«<AWS_SECRET>»
 'password' => '«hunter2»',
 os.environ["API_TOKEN"] = "«madeUp1»"
 connect(host="db", password="«hunter2»")
+source of the leak is password = «hunter22»
+password: «SuperSecret»
+ENV DB_PASSWORD «hunter2»
 The password is «hunter22». Keep it safe.
 **Password:** «hunter22»
 Your API key: `«madeUp1madeUp1madeUp1»`
@@ -44,6 +47,7 @@ token = decode_unverified(raw)
 token = request.cookie
 let token = lexer.next2();
 self.password = password
+password: new_password
 login(user=name, password=pw, token=args.token)
 pub token: Option<Secret>,
   password: string;
