@@ -97,12 +97,16 @@ impl Reader {
     fn part(&mut self, role: Role, word: Word, context: Context) {
         match role {
             Role::Program => self.keep_in_view(&word),
-            Role::Option
-                if word.text.split_once('=').is_some_and(|(name, _)| names::confidence(name).is_some()) =>
-            {
-                self.assignments.push((word, context))
+            Role::Option => {
+                let name = word.text.split_once('=').map(|(name, _)| name);
+                let value = name
+                    .filter(|name| names::confidence(name).is_some())
+                    .map(|name| word.tail(name.len() + 1));
+                if !value.is_some_and(|value| self.value(&value, Confidence::Possible, context)) {
+                    self.target(&word, context);
+                }
             }
-            Role::Option | Role::Target => self.target(&word, context),
+            Role::Target => self.target(&word, context),
             Role::Script => self.inner_script(&word, context),
             Role::Assignment => {
                 if let Some((name, value)) = word.text.split_once('=') {
@@ -227,10 +231,11 @@ fn named_by(earlier: &[Part]) -> Option<Confidence> {
     let name = last.word.text.as_str();
     let verb = earlier.iter().rev().take(3).find(|part| !part.word.text.starts_with('-'));
     let most = match name {
+        // On macOS, `rm a --token b` removes all three.
+        _ if last.role == Role::Option => Confidence::Possible,
         // These more often take a secret's name.
         "--secret" | "--key" => Confidence::Likely,
         _ if name.starts_with('-') && name.len() > 3 => Confidence::Certain,
-        _ if last.role == Role::Option => return None,
         _ if verb.is_some_and(|verb| matches!(&*verb.word.text, "set" | "config")) => Confidence::Certain,
         _ if name.ends_with(':') => Confidence::Likely,
         _ => return None,

@@ -157,6 +157,7 @@ rm -rf <GH>
 rm -rf token=src2
 rm -rf -- --password src2
 rm -rf -- --token=src2
+rm -rf src1 --token src2 --password=src3
 sudo --token wipe1
 tar -cf --file=<GH> src
 rm -rf password: src2
