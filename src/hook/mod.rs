@@ -27,7 +27,6 @@ use crate::home::Home;
 use crate::settings::{Heritage, HookSettings, Layer, Local};
 use crate::text::Text;
 
-pub use crate::secrets::mask_recognisable as mask_credentials;
 pub use turns::await_reply_for_codex;
 pub use wire::{Dialect, Output};
 
