@@ -206,6 +206,8 @@ pub struct Batch {
     pub cursor: Option<String>,
     /// It only has the cursor stored; the channel is not listening yet.
     pub is_preliminary: bool,
+    /// All of it was waiting at the service when it was asked for.
+    pub was_waiting: bool,
 }
 
 pub enum Event {

@@ -20,7 +20,7 @@ use crate::core::delivery::backoff;
 use crate::core::failure::Failure;
 use crate::core::ids::IntakeId;
 use crate::core::inbound::{Act, Command, may_answer};
-use crate::switchboard::{Fetched, Result, Topic};
+use crate::switchboard::{Fetched, Gathered, Result, Topic};
 
 /// How long typed text waits for a post that is on its way, to learn which of the two came first.
 const POST_WAIT: Duration = Duration::from_secs(2);
@@ -41,9 +41,9 @@ pub async fn run(hub: &Arc<Hub>, line: &Line) {
             tracing::error!(%error, "cannot read the stored replies");
             (Vec::new(), Some(clock::now() + STORE_RETRY))
         });
-        for (id, parts) in ready {
-            in_hand.insert(id);
-            tasks.push(complete(hub, line, id, parts));
+        for message in ready {
+            in_hand.insert(message.id);
+            tasks.push(complete(hub, line, message));
         }
         tokio::select! {
             Some(finished) = tasks.next() => in_hand.retain(|id| Some(*id) != finished),
@@ -54,7 +54,7 @@ pub async fn run(hub: &Arc<Hub>, line: &Line) {
 }
 
 /// Returns `id` once the message has left the intake.
-async fn complete(hub: &Arc<Hub>, line: &Line, id: IntakeId, parts: Vec<Arrival>) -> Option<IntakeId> {
+async fn complete(hub: &Arc<Hub>, line: &Line, Gathered { id, parts }: Gathered) -> Option<IntakeId> {
     let first = &parts[0];
     let fetched = match persist(|| say_of(hub, line, first)).await {
         Ok(Some(true)) => fetching::fetch_all(hub, line, &parts).await,

@@ -86,9 +86,10 @@ async fn listen(hub: &Arc<Hub>, line: &Arc<Line>, failures: &mut u32) -> Result<
         .receive(&Resume { spots: &spots, cursor: state.cursor, first_used: state.first_used })
         .await?;
     let now = clock::now();
-    // What the first batch holds was written before this line listened, and so before any agent that
-    // caused it to. That agent must not be taken for the one that the person meant.
-    let latest = if line.caught_up.is_cancelled() { now } else { line.opened_at - Duration::from_millis(1) };
+    // What was waiting for a new line was written before any agent that opened that line, however young
+    // it seems. That agent must not be taken for the one that the person meant.
+    let is_older = batch.was_waiting && !line.caught_up.is_cancelled();
+    let latest = if is_older { line.opened_at - Duration::from_millis(1) } else { now };
     let receipt = Receipt { now, latest };
     for event in &batch.events {
         // The channel has moved on, so this is the only chance that the event gets.

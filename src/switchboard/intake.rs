@@ -16,6 +16,12 @@ pub enum Reception {
     Whole,
 }
 
+/// A held message that has all its parts.
+pub struct Gathered {
+    pub id: IntakeId,
+    pub parts: Vec<Arrival>,
+}
+
 /// What came of fetching a message's files.
 #[derive(Clone, Default)]
 pub struct Fetched {
@@ -70,13 +76,13 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// The held messages that no further part is expected for, each as its parts, and when the next will
-    /// be. Those that are `in_hand` are left out.
+    /// The held messages that no further part is expected for, and when the next will be. Those that are
+    /// `in_hand` are left out.
     pub fn start_gathered(
         &mut self,
         account: &AccountId,
         in_hand: impl Fn(IntakeId) -> bool,
-    ) -> Result<(Vec<(IntakeId, Vec<Arrival>)>, Option<Time>)> {
+    ) -> Result<(Vec<Gathered>, Option<Time>)> {
         let waiting = self.tx.intake(account)?;
         let firsts = waiting.iter().filter(|part| part.id == part.first && !in_hand(part.id));
         let (ready, later): (Vec<_>, Vec<_>) =
@@ -84,7 +90,7 @@ impl Turn<'_> {
         let mut started = Vec::new();
         for first in ready {
             self.tx.start_intake(first.id)?;
-            started.push((first.id, parts_of(&waiting, first.id)));
+            started.push(Gathered { id: first.id, parts: parts_of(&waiting, first.id) });
         }
         Ok((started, later.iter().map(|first| first.ready_at).min()))
     }

@@ -32,7 +32,7 @@ use crate::store::{self, Store, Tx};
 
 pub use agents::{Sender, Speaker};
 pub use hearing::{AWAY, BACK, Heard};
-pub use intake::{Fetched, Reception};
+pub use intake::{Fetched, Gathered, Reception};
 pub use outbox::{Job, Next};
 pub use rivals::RIVAL;
 

@@ -168,7 +168,7 @@ impl Session {
 }
 
 fn batch(events: Vec<Event>, cursor: &Cursor) -> Batch {
-    Batch { events, cursor: serde_json::to_string(cursor).ok(), is_preliminary: false }
+    Batch { events, cursor: serde_json::to_string(cursor).ok(), ..Batch::default() }
 }
 
 /// A batch that does not mean that farhail is listening.

@@ -243,7 +243,12 @@ impl Channel for Telegram {
         // Not a running maximum: ids start afresh after a week of quiet.
         self.poll.lock().offset = updates.last().map(|update| update.update_id + 1);
         let events = updates.into_iter().filter_map(|update| update.into_event(&mut reader)).collect();
-        Ok(Batch { events, cursor: reader.seen_files.cursor(), ..Batch::default() })
+        Ok(Batch {
+            events,
+            cursor: reader.seen_files.cursor(),
+            was_waiting: timeout == 0,
+            ..Batch::default()
+        })
     }
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {

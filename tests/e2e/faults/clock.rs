@@ -1,39 +1,9 @@
 //! The wall clock jumps eight hours, for farhail alone. Forwards, that is also a laptop that slept.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use serde_json::json;
 
 use crate::support::telegram::Fault;
-use crate::support::{Home, Ntfy, Phone, Relay, Telegram, assert_has, paired, tool};
-
-const LIBRARY: &str = "target/tools/libfaketime/lib/faketime/libfaketimeMT.so.1";
-
-pub struct Clock(PathBuf);
-
-impl Clock {
-    pub fn of(home: &mut Home) -> Self {
-        let library = Path::new(env!("CARGO_MANIFEST_DIR")).join(LIBRARY);
-        assert!(library.exists(), "these tests need libfaketime: run scripts/test");
-        let clock = Self(home.file("offset", "+0").into());
-        let words = [
-            tool("env").display().to_string(),
-            format!("LD_PRELOAD={}", library.display()),
-            format!("FAKETIME_TIMESTAMP_FILE={}", clock.0.display()),
-            "FAKETIME_NO_CACHE=1".into(),
-            "DONT_FAKE_MONOTONIC=1".into(),
-        ];
-        home.program.splice(..0, words.map(Into::into));
-        clock
-    }
-
-    pub fn set(&self, offset: &str) {
-        let staged = self.0.with_extension("new");
-        fs::write(&staged, offset).unwrap();
-        fs::rename(staged, &self.0).unwrap();
-    }
-}
+use crate::support::{Clock, Home, Ntfy, Phone, Relay, Telegram, assert_has, paired};
 
 async fn with_clock<P: Phone>() -> (P, Home, Clock) {
     let (phone, mut home) = paired::<P>().await;

@@ -8,9 +8,8 @@ use std::fs;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::clock::Clock;
 use crate::support::telegram::{GUEST, OWNER};
-use crate::support::{Agent, Card, Home, Phone, Serve, Telegram, assert_has, http};
+use crate::support::{Agent, Card, Clock, Home, Phone, Serve, Telegram, assert_has, http};
 
 const WRITTEN_AT: i64 = 1_798_896_020;
 /// It follows from the fake's port, which differs from run to run.
@@ -109,7 +108,8 @@ async fn its_queued_file_is_sent_and_its_threads_keys_and_tokens_go_on() {
     assert_eq!(topic_of(phone.card("The nightly report").await), Some(8));
     assert_eq!(topic_of(phone.card("All done").await), Some(1));
 
-    let serve = Serve::start(&home, &[]).await;
-    let download = http().get(format!("{}/v1/files/report0123456789", serve.url)).bearer_auth(TOKEN).send();
+    let serve = Serve::launch(home.farhail(&["serve", "--port", "0"]), TOKEN).await;
+    let download =
+        http().get(format!("{}/v1/files/report0123456789", serve.url)).bearer_auth(&serve.token).send();
     assert_eq!(download.await.unwrap().text().await.unwrap(), "All green");
 }
