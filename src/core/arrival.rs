@@ -58,11 +58,16 @@ pub enum FileKind {
 pub enum Trace {
     Tap(Press),
     Text { digest: Digest, part: Part },
+    Reaction,
 }
 
 impl Trace {
     pub fn of_whole(text: &str) -> Self {
         Self::Text { digest: Digest::of(&text), part: Part::Whole }
+    }
+
+    pub fn part(&self) -> Option<&Part> {
+        if let Self::Text { part, .. } = self { Some(part) } else { None }
     }
 
     pub fn has_text(&self, text: &str) -> bool {
@@ -97,7 +102,8 @@ impl Arrival {
             Act::Write { .. } | Act::Edit => {
                 Some(Trace::Text { digest: Digest::of(&self.reply.text), part: self.part.clone() })
             }
-            Act::React(_) | Act::Command(_) | Act::Unsupported(_) => None,
+            Act::React(_) => Some(Trace::Reaction),
+            Act::Command(_) | Act::Unsupported(_) => None,
         }
     }
 

@@ -115,7 +115,10 @@ impl Code {
         let [letter, digit, _, ..] = word.as_bytes() else {
             return None;
         };
-        let rest = rest.strip_prefix([':', ',']).unwrap_or(rest).trim();
+        // A phone turns a double space into a full stop. The dash of "#k7qa -1" is part of the answer.
+        let after_mark =
+            rest.trim_start().strip_prefix(['.', ';', '-', '–', '—']).filter(|it| it.starts_with(' '));
+        let rest = rest.strip_prefix([':', ',']).or(after_mark).unwrap_or(rest).trim();
         (letter.is_ascii_alphabetic() && digit.is_ascii_digit())
             .then(|| (Self(word.to_ascii_lowercase()), rest))
     }
@@ -129,6 +132,9 @@ mod tests {
     fn a_leading_code_is_split_off_in_any_case() {
         let code = Code("k7qa".into());
         assert_eq!(Code::leading(" #K7QA: go on"), Some((code.clone(), "go on")));
+        for typed in ["#k7qa. Yes", "#k7qa - Yes", "#k7qa — Yes"] {
+            assert_eq!(Code::leading(typed), Some((code.clone(), "Yes")));
+        }
         assert_eq!(Code::leading("#k7qa -1"), Some((code, "-1")));
         let random = Code::random(0);
         assert_eq!(Code::leading(&format!("#{random}")), Some((random, "")));

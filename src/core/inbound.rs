@@ -20,6 +20,9 @@ pub struct Reply {
     /// Absent when it was typed at this machine.
     pub origin: Option<Origin>,
     pub medium: Medium,
+    /// The person sent more with it, which could not be passed on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not", rename = "incomplete")]
+    pub is_incomplete: bool,
     /// The service's own description of it, which only the channel's module can read.
     pub detail: Option<serde_json::Value>,
     /// The same for each further part, if it came as several.
@@ -53,6 +56,7 @@ impl Reply {
             origin: None,
             medium: Medium::Text,
             detail: None,
+            is_incomplete: false,
             further_details: Vec::new(),
         }
     }

@@ -167,7 +167,7 @@ impl Form {
     }
 
     /// What typed text means as an answer to this form. `None` if it decides nothing, because it agrees
-    /// to an approval with more words, which may be a condition that no one would honour.
+    /// to an approval with more words or files, which may hold a condition that no one would honour.
     pub fn read(&self, reply: Reply) -> Option<Answer> {
         let text = reply.text.trim();
         let indices = match self.mode {
@@ -184,8 +184,11 @@ impl Form {
                 }
             }
         };
-        let granted = self.is_approval().then_some(false);
-        self.pick(&indices, &reply).or(Some(Answer { reply, picked: Vec::new(), granted }))
+        let Some(answer) = self.pick(&indices, &reply) else {
+            return Some(Answer { reply, picked: Vec::new(), granted: self.is_approval().then_some(false) });
+        };
+        let says_more = reply.is_incomplete || !reply.files.is_empty();
+        Some(answer).filter(|answer| !(says_more && answer.granted == Some(true)))
     }
 
     /// The one choice for which `fits` holds.

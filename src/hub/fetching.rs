@@ -30,6 +30,7 @@ pub async fn fetch_all(hub: &Hub, line: &Line, parts: &[Arrival]) -> Fetched {
             Err(failure) => {
                 let words = format!("The file {} could not be fetched. {}", file.name, line.masked(failure));
                 fetched.remarks.push(words);
+                fetched.lacks_files = true;
             }
         }
     }

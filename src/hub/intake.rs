@@ -74,10 +74,7 @@ async fn hear(hub: &Arc<Hub>, line: &Line, id: IntakeId, first: &Arrival, fetche
     .await?;
     // The settings may have changed while the files were fetched.
     let Some(allowed) = say_of(hub, line, first).await? else {
-        return hub.turn(|turn| {
-            turn.release_held(&line.id, id)?;
-            turn.record_dropped(first, "Its chat was removed before it could be passed on.")
-        });
+        return hub.turn(|turn| turn.drop_from_removed_chat(&line.id, id));
     };
     prepare(hub, line, first, allowed).await?;
     hub.turn(|turn| turn.hear_held(&line.id, id, fetched, allowed))

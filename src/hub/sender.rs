@@ -42,7 +42,18 @@ async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Erro
     let job = next.await?;
     // Whoever was waiting for this change hears of it before the card does.
     tokio::task::yield_now().await;
-    match show(hub, line, &job).await {
+    let shown = match show(hub, line, &job, Digested::Whole).await {
+        // A chat that takes no file, or not this one, should still get the latest notices.
+        Err(failure)
+            if failure.class == Class::Permanent
+                && job.is_digest
+                && job.message.content.details.is_some() =>
+        {
+            show(hub, line, &job, Digested::LatestOnly).await
+        }
+        shown => shown,
+    };
+    match shown {
         Ok(()) => hub.turn(|turn| turn.job_done(&job.copy)),
         Err(failure) => {
             let failure = line.masked(failure);
@@ -52,7 +63,14 @@ async fn send_next(hub: &Hub, line: &Line, track: Track) -> Result<(), api::Erro
     }
 }
 
-async fn show(hub: &Hub, line: &Line, job: &Job) -> Result<(), Failure> {
+/// How much of a digest is sent.
+#[derive(PartialEq)]
+enum Digested {
+    Whole,
+    LatestOnly,
+}
+
+async fn show(hub: &Hub, line: &Line, job: &Job, digested: Digested) -> Result<(), Failure> {
     // A service may miss an event that comes while the subscription is being made.
     if job.message.kind == Kind::Question && line.id.is_phone() {
         clock::within(LISTEN_FIRST, line.caught_up.cancelled()).await;
@@ -60,7 +78,8 @@ async fn show(hub: &Hub, line: &Line, job: &Job) -> Result<(), Failure> {
     let abilities = line.channel.abilities().await?;
     let mut card =
         Card::new(&job.message, &job.subject, &job.copy, &abilities).with_note(job.note.as_deref());
-    if job.is_digest && abilities.file_bytes.is_none() && card.details.take().is_some() {
+    if digested == Digested::LatestOnly {
+        card.details = None;
         card.body.push(Text::plain("The others are in `farhail history`."));
     }
     if card.priority != Priority::High

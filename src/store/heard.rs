@@ -59,8 +59,9 @@ impl Tx<'_> {
             trace.map_or_else(|| Ok(Trace::of_whole(&json::<Reply>(row, "reply")?.text)), |trace| Ok(trace.0))
         };
         self.first(
-            "SELECT trace, reply FROM heard WHERE account = ? AND chat = ? AND post = ? ORDER BY id DESC",
-            params![origin.place.account, origin.place.chat, origin.post],
+            "SELECT trace, reply FROM heard WHERE account = ? AND chat = ? AND post = ? AND trace IS NOT ?
+             ORDER BY id DESC",
+            params![origin.place.account, origin.place.chat, origin.post, Json(Trace::Reaction)],
             read,
         )
     }

@@ -30,7 +30,8 @@ impl Turn<'_> {
             self.retire_chat(place, &added)?;
         }
         for to in &added {
-            self.welcome_chat(&to.place)?;
+            self.tx.save_own_chat(&to.place)?;
+            self.cancel_farewell(&to.place)?;
         }
         for (message, follows_settings) in self.tx.outstanding_messages(self.now - limits::HELD_FOR)? {
             if !self.tx.watched(message)?.is_some_and(|watched| watched.is_held) {
@@ -41,7 +42,9 @@ impl Turn<'_> {
     }
 
     fn retire_chat(&mut self, place: &Place, added: &[Destination]) -> Result<()> {
-        for mut copy in self.tx.live_copies(place)? {
+        let mut copies = self.tx.live_copies(place)?;
+        copies.extend(self.tx.owed_copies(place)?.into_iter().filter(|copy| copy.state == CopyState::Failed));
+        for mut copy in copies {
             let kind = self.tx.message(copy.message)?.kind;
             let has_arrived = self.tx.phone_copies(copy.message)?.iter().any(|copy| copy.delivered);
             copy.is_retired = true;
@@ -50,6 +53,16 @@ impl Turn<'_> {
                 self.requeue(copy)?;
             } else {
                 self.tx.update_copy(&Copy { state: CopyState::Cancelled, ..copy })?;
+            }
+        }
+        for chooser in self.tx.open_choosers()? {
+            if chooser.held.origin.as_ref().is_some_and(|origin| origin.place == *place) {
+                self.drop_held(chooser, "its chat was removed")?;
+            }
+        }
+        for part in self.tx.intake(&place.account)? {
+            if part.arrival.origin.place == *place && part.id == part.first {
+                self.drop_from_removed_chat(&place.account, part.id)?;
             }
         }
         // A held message with chats of its own choosing has no copies yet.
@@ -66,8 +79,7 @@ impl Turn<'_> {
     }
 
     /// A chat that was removed by a slip of the hand may be back before it has heard of it.
-    fn welcome_chat(&mut self, place: &Place) -> Result<()> {
-        self.tx.save_own_chat(place)?;
+    fn cancel_farewell(&mut self, place: &Place) -> Result<()> {
         if let Some(farewell) = self.tx.queued_remark(place, &Content::new(Text::plain(FAREWELL)))? {
             self.tx.update_copy(&Copy { state: CopyState::Cancelled, ..self.tx.copy(farewell)? })?;
         }
@@ -86,6 +98,12 @@ impl Turn<'_> {
         let has_arrived = copies.iter().any(|copy| copy.delivered);
         let mut lost = self.tx.copies_with_retired(id)?;
         lost.retain(|copy| copy.is_retired && copy.is_owed);
+        // It is still out in another chat, and none has come in place of the removed one.
+        if has_arrived && added.is_empty() {
+            for copy in lost.drain(..) {
+                self.tx.update_copy(&Copy { is_owed: false, ..copy })?;
+            }
+        }
         let is_approval = self.tx.question(id)?.is_some_and(|question| question.form.is_approval());
         // A chat that is merely added gains no say in an approval that is out already.
         if is_approval && has_arrived && lost.is_empty() {
@@ -120,6 +138,8 @@ impl Turn<'_> {
                 _ => self.requeue(copy)?,
             }
         }
-        Ok(())
+        // The settings may have been given the new id before the service told of it.
+        let new = Place { chat: new.clone(), ..old.clone() };
+        if self.tx.own_chats()?.contains(&new) { self.cancel_farewell(&new) } else { Ok(()) }
     }
 }

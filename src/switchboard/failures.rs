@@ -24,14 +24,17 @@ impl Turn<'_> {
         if copy.state != CopyState::Queued {
             return Ok(());
         }
-        if let Class::Moved(chat) = &failure.class {
-            return self.move_chat(&sent.place, chat);
-        }
-        if let (Class::ThreadGone, Some(thread), false) = (&failure.class, &copy.thread, copy.is_retired) {
-            return self.lose_thread(&copy.place, thread, &failure.reason);
-        }
-        if !failure.is_transient() {
-            return self.refused(copy, &failure.reason);
+        match (&failure.class, &copy.thread) {
+            _ if failure.is_transient() => {}
+            // It was only to lose its buttons, which decide nothing anyway.
+            _ if copy.is_retired => {
+                return Ok(self.tx.update_copy(&Copy { state: CopyState::Failed, ..copy }).map(drop)?);
+            }
+            (Class::Moved(chat), _) => return self.move_chat(&sent.place, chat),
+            (Class::ThreadGone, Some(thread)) => {
+                return self.lose_thread(&copy.place, thread, &failure.reason);
+            }
+            _ => return self.refused(copy, &failure.reason),
         }
         let mut state = self.tx.account(account, self.now)?;
         state.failures += 1;
@@ -54,21 +57,34 @@ impl Turn<'_> {
 
     /// A refused digest takes with it the notices that it holds.
     fn refused(&mut self, copy: Copy, reason: &str) -> Result<()> {
-        let carried = self.tx.carried_copies(copy.id)?;
-        let (id, is_first_refusal, others) = (copy.message, copy.refusals == 0, carried.len());
-        let is_news = copy.place.account.is_phone() && !copy.is_retired;
-        for mut copy in carried.into_iter().chain([copy]) {
-            let is_counted_on = is_news && self.is_counted_on(&self.tx.message(copy.message)?);
+        let (id, is_phone) = (copy.message, copy.place.account.is_phone());
+        let mut copies = self.tx.carried_copies(copy.id)?;
+        copies.push(copy);
+        let is_counted_on = is_phone && self.is_counted_on(&self.tx.message(copies[0].message)?);
+        for copy in &mut copies {
             copy.refuse(reason.to_owned(), is_counted_on, self.now);
-            self.tx.update_copy(&copy)?;
-            if is_news {
+            self.tx.update_copy(copy)?;
+            if is_phone {
                 self.try_next_channel(copy.message)?;
             }
         }
-        match Delivery::of(&self.tx.phone_copies(id)?) {
-            Delivery::Refused { reason } if is_news => self.give_up(id, &reason, is_first_refusal, others),
-            _ => Ok(()),
+        let Delivery::Refused { reason } = Delivery::of(&self.tx.phone_copies(id)?) else { return Ok(()) };
+        let (message, question) = (self.tx.message(id)?, self.tx.question(id)?);
+        // A slip in the settings is soon mended, and must not end a question that was out before it.
+        let is_paused = copies[0].is_owed && (question.is_none() || self.outlived_settings(&message));
+        if let Some(question) = question.filter(|question| question.is_open() && !is_paused) {
+            self.transition(question, State::Closed(Outcome::Undeliverable(reason.clone())))?;
         }
+        let is_news = is_counted_on && (copies[0].refusals == 1 || !is_paused);
+        let Some(agent) = message.author.filter(|_| is_news) else { return Ok(()) };
+        let what = excerpt(&message.content.body.source, 80);
+        let with = match copies.len() - 1 {
+            0 => String::new(),
+            others => format!(", with {others} earlier notices,"),
+        };
+        let prospect = if is_paused { " It is sent once that is mended." } else { "" };
+        let text = format!("“{what}”{with} was not delivered. {reason}{prospect}");
+        self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce).map(drop)
     }
 
     /// Whether its agent may have been told by now that it is queued.
@@ -80,28 +96,6 @@ impl Turn<'_> {
 
     fn outlived_settings(&self, message: &Message) -> bool {
         message.created_at < self.configured_at
-    }
-
-    /// Every channel has refused the message.
-    fn give_up(&mut self, id: MessageId, reason: &str, is_first_refusal: bool, others: usize) -> Result<()> {
-        let message = self.tx.message(id)?;
-        let question = self.tx.question(id)?;
-        // A slip in the settings is soon mended, and must not end a question that was out before it.
-        let is_paused = question.is_none() || self.outlived_settings(&message);
-        if let Some(question) = question.filter(|question| question.is_open() && !is_paused) {
-            self.transition(question, State::Closed(Outcome::Undeliverable(reason.to_owned())))?;
-        }
-        if is_first_refusal
-            && self.is_counted_on(&message)
-            && let Some(agent) = message.author
-        {
-            let what = excerpt(&message.content.body.source, 80);
-            let with = if others > 0 { format!(", with {others} earlier notices,") } else { String::new() };
-            let prospect = if is_paused { " It is sent once that is mended." } else { "" };
-            let text = format!("“{what}”{with} was not delivered. {reason}{prospect}");
-            self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce)?;
-        }
-        Ok(())
     }
 
     /// Marks what is queued on a failing account as stuck, so that other channels step in.

@@ -18,6 +18,8 @@ use crate::text::excerpt;
 const REPEAT: Duration = minutes(1);
 /// On a bad link, the rest of a paste can leave the phone this long after its start.
 const LATE_PART: Duration = Duration::from_secs(20);
+/// A text that is merely long is usually whole, so it casts doubt only on what follows it at once.
+const LATE_AFTER_LONG: Duration = Duration::from_secs(3);
 const NOT_ALLOWED: &str = "You are not allowed to answer here. The bot's owner can add you to allowedUsers.";
 pub const AWAY: &str =
     "You are away: agents' prompts and results go to your phone at once, until you are back.";
@@ -56,6 +58,7 @@ impl Turn<'_> {
             return Ok(None);
         }
         reply.origin = Some(origin.clone());
+        reply.is_incomplete |= !arrival.omitted.is_empty();
         let (fate, mut note) = match &arrival.act {
             act if !allowed => {
                 let addressed =
@@ -102,9 +105,14 @@ impl Turn<'_> {
 
     /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
     fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
-        let recent = self.tx.traces_since(&arrival.origin.place, arrival.reply.at - LATE_PART)?;
-        let Some(Trace::Text { part, .. }) = recent.first() else { return Ok(false) };
-        Ok(*part != Part::Long && part.is_continued_by(&arrival.part))
+        let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
+            let recent = self.tx.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
+            Ok(recent
+                .iter()
+                .find_map(Trace::part)
+                .is_some_and(|part| fits(part) && part.is_continued_by(&arrival.part)))
+        };
+        Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
     }
 
     /// Services also report an edit when a message gets a reaction or a link preview.

@@ -91,6 +91,8 @@ impl Turn<'_> {
                 }
             }
         };
-        self.tell(entry.letter.reply.origin.as_ref(), words)
+        let Some(origin) = &entry.letter.reply.origin else { return Ok(()) };
+        let is_in_use = self.tx.chats_of(&origin.place.account)?.contains(&origin.place);
+        self.tell(is_in_use.then_some(origin), words)
     }
 }

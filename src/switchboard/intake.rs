@@ -1,7 +1,7 @@
 //! Holds what the person has sent until all of its parts and files are there.
 
 use super::{Heard, Result, Topic, Turn};
-use crate::core::arrival::{Arrival, joined_text};
+use crate::core::arrival::{Arrival, Trace, joined_text};
 use crate::core::ids::{AccountId, Code, IntakeId};
 use crate::core::inbound::{Act, Context, Fate, Medium, Part, Reply};
 use crate::core::message::Attachment;
@@ -29,6 +29,7 @@ pub struct Fetched {
     /// Transcripts, and typed text that the service had made into a file.
     pub texts: Vec<String>,
     pub medium: Option<Medium>,
+    pub lacks_files: bool,
     /// What the person is told: what was heard in a voice note, or why a file is missing.
     pub remarks: Vec<String>,
 }
@@ -116,6 +117,7 @@ impl Turn<'_> {
             text: texts.collect::<Vec<_>>().join("\n"),
             files: fetched.files,
             medium: fetched.medium.unwrap_or(Medium::Text),
+            is_incomplete: fetched.lacks_files,
             further_details: rest.iter().filter_map(|part| part.reply.detail.clone()).collect(),
             ..first.reply.clone()
         };
@@ -127,10 +129,13 @@ impl Turn<'_> {
             fetched.remarks.into_iter().try_for_each(|remark| self.tell(Some(&first.origin), remark))?;
         }
         self.hear(Heard { arrival, reply, allowed, can_toast: false })?;
-        for part in rest {
+        for (before, part) in parts.iter().zip(rest) {
+            // An app that has just cut at the limit would have done so again, had there been more.
+            let is_last = part.part == Part::Long && before.part != Part::Long;
+            let trace = if is_last { Some(Trace::of_whole(&part.reply.text)) } else { part.trace() };
             let reply = Reply { origin: Some(part.origin.clone()), ..part.reply.clone() };
             let fate = Fate::PartOf(first.origin.post.clone());
-            self.tx.add_heard(Some(&part.event), &reply, &fate, part.trace().as_ref())?;
+            self.tx.add_heard(Some(&part.event), &reply, &fate, trace.as_ref())?;
         }
         Ok(())
     }
@@ -141,6 +146,13 @@ impl Turn<'_> {
         self.tx.remove_from_intake(id)?;
         self.changed.push(Topic::Intake(account.clone()));
         Ok(parts)
+    }
+
+    pub fn drop_from_removed_chat(&mut self, account: &AccountId, id: IntakeId) -> Result<()> {
+        let parts = self.release_held(account, id)?;
+        parts.iter().try_for_each(|part| {
+            self.record_dropped(part, "Its chat was removed before it could be passed on.")
+        })
     }
 
     /// Tells the person that an event cannot be taken in, so that it holds up no other.

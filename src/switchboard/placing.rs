@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::chats::RETIRED;
 use super::{Result, Sender, Topic, Turn};
 use crate::api::{ErrorCode, Respond, Responded, Tell};
 use crate::core::card::describe;
@@ -18,7 +19,7 @@ use crate::text::{Text, Unit, excerpt};
 /// An answer stays out of the inbox this long, so that a call which is waiting for it has it
 /// alone. If no call collects it, it appears there.
 const HANDOVER: Duration = Duration::from_secs(2);
-const HEDGED: &str = "Agreement with more words decides nothing, and the agent has not seen them. Allow it as \
+const HEDGED: &str = "Agreement with more words or with files decides nothing, and the agent has not seen them. Allow it as \
     it is, or refuse and say what to change.";
 
 impl Turn<'_> {
@@ -191,7 +192,13 @@ impl Turn<'_> {
         }
         let held = chooser.held.clone();
         let fate = match chooser.options.get(index).cloned() {
-            Some(Target::Question { message, .. }) => self.offer(self.question(message)?, held)?,
+            Some(Target::Question { message, .. }) => {
+                let question = self.question(message)?;
+                match &held.origin {
+                    Some(origin) if !self.is_in(&question, &origin.place)? => Fate::Dropped(RETIRED.into()),
+                    _ => self.offer(question, held)?,
+                }
+            }
             Some(Target::Inbox(agent)) => self.deliver(agent, held, About::Nothing)?,
             Some(Target::NextAgent) => self.keep(held)?,
             Some(Target::Nobody) => Fate::Dropped("It was for nobody.".into()),

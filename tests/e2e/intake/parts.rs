@@ -50,13 +50,12 @@ async fn a_paste_that_is_cut_inside_a_word_follows_the_quote_on_its_first_part()
     assert_eq!(home.question("Which tag?").await["waiting"], true);
 }
 
-#[tokio::test]
-async fn the_rest_of_a_paste_that_comes_too_late_answers_no_other_question() {
+async fn a_late_rest_answers_no_other_question(head: usize) {
     let (phone, home) = paired::<Telegram>().await;
     let agent = home.agent("alpha").await;
     let call = agent.ask("Paste the log", &[]).await;
     phone.card("Paste the log").await;
-    phone.say(&"x".repeat(4096)).await;
+    phone.say(&"x".repeat(head)).await;
     call.answer().await;
     agent.ask("Drop the table?", &[]).await;
     phone.card("Drop the table?").await;
@@ -64,6 +63,16 @@ async fn the_rest_of_a_paste_that_comes_too_late_answers_no_other_question() {
     phone.say("yes it was the last line").await;
     phone.card(CHOOSER).await;
     assert_eq!(home.question("Drop the table?").await["waiting"], true);
+}
+
+#[tokio::test]
+async fn the_rest_of_a_paste_that_comes_too_late_answers_no_other_question() {
+    a_late_rest_answers_no_other_question(4096).await;
+}
+
+#[tokio::test]
+async fn nor_does_it_when_the_paste_was_cut_between_paragraphs() {
+    a_late_rest_answers_no_other_question(3400).await;
 }
 
 #[tokio::test]

@@ -14,6 +14,7 @@ async fn an_edit_that_changes_nothing_is_ignored() {
     agent.next_message().await;
 
     phone.owner().touch(&answer);
+    phone.owner().react_to_own(&note, "👍");
     phone.owner().touch(&note);
     phone.owner().edit(&note, "and the changelog");
     assert_eq!(agent.next_message().await["text"], "and the changelog");

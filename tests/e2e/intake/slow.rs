@@ -97,3 +97,19 @@ async fn a_member_who_cannot_be_looked_up_yet_holds_up_no_one() {
     assert!(!first.has_returned());
     assert_eq!(first.answer().await, "Go");
 }
+
+#[tokio::test]
+async fn agreement_with_a_file_decides_nothing_whether_or_not_the_file_comes() {
+    let (phone, home) = paired::<Telegram>().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    let card = phone.card("Deploy?").await;
+    let caption = format!("#{} ok", card.code());
+    phone.owner().send_photo(PNG, &caption);
+    phone.nth_card(1, "Deploy?").await;
+    phone.fail("getFile", 1, Fault::Status(413));
+    phone.owner().send_photo(PNG, &caption);
+    phone.nth_card(2, "Deploy?").await;
+
+    phone.say(&format!("#{}. Yes", card.code())).await;
+    confirm.exits(0).await;
+}

@@ -81,3 +81,17 @@ async fn a_reply_to_a_digest_reaches_its_agent() {
     assert_eq!(alpha.next_message().await["text"], "thanks");
     assert_eq!(phone.cards().await.len(), 1);
 }
+
+#[tokio::test]
+async fn a_digest_whose_file_is_refused_comes_without_it() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    phone.fail("sendDocument", 1, Fault::Status(413));
+    phone.fail("sendMessage", 1, Fault::RetryAfter(4));
+    for number in 0..30 {
+        agent
+            .start("notify_human", json!({"message": format!("Step {number} {}", "word ".repeat(150))}))
+            .await;
+    }
+    assert_has(phone.card("30 notices").await.text, "The others are in `farhail history`");
+}

@@ -98,3 +98,22 @@ async fn an_outcome_that_was_refused_is_shown_once_the_service_is_back() {
     phone.set_blocked(false);
     assert_eq!(phone.edited(&card, "Answered by").await.buttons, []);
 }
+
+#[tokio::test]
+async fn a_refused_notice_for_one_service_is_sent_once_its_chat_is_corrected() {
+    let phone = Telegram::start().await;
+    let mut link = Relay::to(phone.address());
+    let settings = link.settings(&phone);
+    let mut mistyped = settings.clone();
+    mistyped["telegram"]["chatId"] = json!("42");
+    let home = Home::with(&mistyped);
+    link.refuse().await;
+    let agent = home.farhail(&["mcp", "--tools", "simple-notify"]).connect().await;
+    agent.call("telegram_notify", json!({"text": "Built"})).await;
+    link.recover();
+    until_history_has(&home, "Paused").await;
+
+    home.configure(settings);
+    phone.card("Built").await;
+    phone.take_mistakes();
+}

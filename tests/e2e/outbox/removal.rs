@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::telegram::{GROUP, GUEST, OWNER};
-use crate::support::{Card, Home, Ntfy, Phone, Telegram, assert_has, paired};
+use crate::support::telegram::{GROUP, GUEST, OWNER, SUPERGROUP};
+use crate::support::{CHOOSER, Card, Home, Ntfy, Phone, Telegram, assert_has, paired};
 
 const FAREWELL: &str = "removed from farhail's settings";
 
@@ -96,4 +96,62 @@ async fn a_file_that_is_still_coming_from_a_removed_chat_answers_nothing() {
     };
     crate::support::eventually("the file to be dropped", dropped).await;
     assert_eq!(home.question("Which log?").await["waiting"], true);
+}
+
+#[tokio::test]
+async fn text_that_was_held_in_a_removed_chat_answers_nothing() {
+    let (phone, home) = paired::<Telegram>().await;
+    let agent = home.agent("alpha").await;
+    agent.ask("Which tag?", &[]).await;
+    phone.card("Which tag?").await;
+    home.farhail(&["notify", "Built"]).succeeds().await;
+    phone.say("v2").await;
+    let chooser = phone.card(CHOOSER).await;
+    change(&home, phone.group_settings()).await;
+    let front = home.farhail(&["mcp"]).env("TELEGRAM_BOT_TOKEN", Telegram::SECRET);
+    let naming = front.env("TELEGRAM_CHAT_ID", OWNER.id).connect().await;
+    naming.inbox().await;
+
+    assert_has(phone.owner().tap(&chooser, "Which tag?").toast().await, "removed");
+    assert_eq!(home.question("Which tag?").await["waiting"], true);
+}
+
+#[tokio::test]
+async fn a_chat_that_is_added_after_an_unrelated_removal_gets_no_approval() {
+    let phone = Telegram::start().await;
+    let with = |chat: i64| {
+        let mut settings = phone.settings();
+        settings["telegram"]["also"] = json!([{"chatId": chat}]);
+        settings
+    };
+    let home = Home::with(&with(GUEST.id));
+    let _confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    home.question("Deploy?").await;
+    home.farhail(&["notify", "Built"]).succeeds().await;
+    change(&home, phone.settings()).await;
+    change(&home, with(GROUP)).await;
+    home.farhail(&["notify", "Tested"]).succeeds().await;
+    assert_eq!(phone.cards_with("Deploy?").await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_group_whose_new_id_is_typed_into_the_settings_gets_no_farewell() {
+    let phone = Telegram::start().await;
+    let home = Home::with(&phone.group_settings());
+    let agent = home.agent("alpha").await;
+    agent.ask("Which tag?", &["v2"]).await;
+    phone.card("Which tag?").await;
+    agent.notify("Built").await;
+    agent.leave().await;
+    home.farhail(&["hub", "stop"]).succeeds().await;
+    phone.upgrade_group();
+    let mut settings = phone.settings();
+    settings["telegram"]["chatId"] = json!(SUPERGROUP);
+    home.configure(settings);
+
+    // A notice goes last, so all else has been tried by the time that it is delivered.
+    home.agent("beta").await.notify("Tested").await;
+    assert_eq!(phone.nth_card(1, "Which tag?").await.chat, SUPERGROUP.to_string());
+    assert_eq!(phone.cards_with(FAREWELL).await, []);
+    assert!(phone.methods_called().iter().filter(|method| *method == "editMessageText").count() <= 2);
 }

@@ -169,6 +169,17 @@ impl<'a> Person<'a> {
         });
     }
 
+    pub fn react_to_own(&self, Sent(message): &Sent, emoji: &str) {
+        self.state.update(|state| {
+            let reaction = json!({
+                "chat": message["chat"], "message_id": message["message_id"], "date": message["date"],
+                "user": self.user.json(),
+                "old_reaction": [], "new_reaction": [{"type": "emoji", "emoji": emoji}],
+            });
+            state.queue.push("message_reaction", reaction);
+        });
+    }
+
     pub fn edit(&self, sent: &Sent, text: &str) {
         self.change(sent, |_, message| write(message, text));
     }
