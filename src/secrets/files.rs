@@ -13,8 +13,8 @@ const NAMES: &str = "env envrc netrc npmrc pypirc pgpass my.cnf htpasswd git-cre
                      docker_config.json gh_hosts.yml codex_auth.json gemini_oauth_creds.json etc_shadow";
 const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx keytab";
 /// What follows `.env.` in the name of a file with real values, and not in `.env.example` or `env.rs`.
-const STAGES: &str = "local dev development test testing stage staging prod production ci secret secrets bak \
-                      backup old";
+const STAGES: &str = "local dev development test testing stage staging prod production ci secret secrets";
+const BACKUPS: &str = "bak backup old orig save";
 
 const CHUNK_BYTES: u64 = 256 << 10;
 /// A secret that starts this near a chunk's end may be cut, and is left to the next round.
@@ -37,8 +37,10 @@ pub enum Holding {
 
 pub fn is_credential_name(name: &str) -> bool {
     let name = name.trim_start_matches(['.', '_']).to_ascii_lowercase();
+    let name = name.trim_end_matches('~');
+    let name = name.rsplit_once('.').filter(|(_, end)| lists(BACKUPS, end)).map_or(name, |(name, _)| name);
     let stage = name.strip_prefix("env.").and_then(|rest| rest.split('.').next_back());
-    lists(NAMES, &name)
+    lists(NAMES, name)
         || stage.is_some_and(|stage| lists(STAGES, stage))
         || name.rsplit_once('.').is_some_and(|(_, extension)| lists(EXTENSIONS, extension))
 }
@@ -64,7 +66,7 @@ pub fn inspect(mut file: impl Read, own: &Own, mut masked: impl Write) -> io::Re
             holding = Holding::Credentials;
         }
         findings.retain(|finding| is_last || finding.range.start + MARGIN < text.len());
-        holding = findings.iter().map(|finding| encoding.holding(finding.kind)).fold(holding, Holding::max);
+        holding = findings.iter().map(|finding| encoding.holding(&text, finding)).fold(holding, Holding::max);
         if encoding == Encoding::Text {
             window = with_masks(&window, &text, &findings);
         }
@@ -105,16 +107,27 @@ impl Encoding {
         if self == Self::Utf16 { text.replace('\0', "") } else { text }
     }
 
-    fn holding(self, kind: Kind) -> Holding {
-        match (kind, self) {
+    fn holding(self, text: &str, finding: &Finding) -> Holding {
+        match (finding.kind, self) {
             (Kind::Own, _) => Holding::OwnCredential,
             (Kind::PrivateKey, _) => Holding::PrivateKey,
             (_, Self::Text) => Holding::SomeSecrets,
             // Compressed data spells `pw=` by chance.
-            (Kind::Value, Self::Binary) => Holding::NoSecret,
+            (Kind::Value, Self::Binary) if !is_in_variable_line(text, finding) => Holding::NoSecret,
             (_, Self::Binary | Self::Utf16) => Holding::EmbeddedToken,
         }
     }
+}
+
+/// Whether the finding is the value of a whole line such as `DB_PASSWORD=x`, as in a tar of `.env`.
+fn is_in_variable_line(text: &str, Finding { range, .. }: &Finding) -> bool {
+    let Some(to_name) = text[..range.start].trim_end_matches(['"', '\'']).strip_suffix('=') else {
+        return false;
+    };
+    let before = to_name.trim_end_matches(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    to_name.len() - before.len() >= "TOKEN".len()
+        && before.trim_end_matches("export ").ends_with(['\n', '\0'])
+        && text[range.end..].trim_start_matches(['"', '\'', '\r']).starts_with('\n')
 }
 
 fn with_masks(bytes: &[u8], text: &str, findings: &[Finding]) -> Vec<u8> {

@@ -24,6 +24,10 @@ enum Separator {
     Default,
     /// `<name>value</name>`
     Element,
+    /// `("name", "value")`
+    Comma,
+    /// `name: NAME` and then `value: value`, as Kubernetes lists variables.
+    Entry,
     /// `name is value`
     Is,
     Space,
@@ -59,21 +63,26 @@ pub fn values(text: &str, name: Range<usize>, options: Options) -> Vec<Range<usi
 }
 
 fn separator<'a>(before: &str, after: &'a str) -> Option<(Separator, &'a str)> {
+    let after = colours_off(after);
     // The end of a quoted key, of an index such as `env["TOKEN"]`, or of bold text.
     let closing = after.bytes().take(4).take_while(|byte| b"\\\"'`]*".contains(byte)).count();
     let rest = blanks_off(&after[closing..]);
     let is_spaced = rest.len() + closing < after.len();
+    if let Some(value) = entry_value(rest) {
+        return Some((Separator::Entry, value));
+    }
     let (separator, rest) = match rest.as_bytes() {
         [b'=', b'=' | b'~', ..] | [b':', b':', ..] => return None,
         [b':', b'-' | b'=', ..] if before.ends_with("${") => return Some((Separator::Default, &rest[2..])),
         [b':', b'=', ..] | [b'=', b'>', ..] => (Separator::SpacedEquals, &rest[2..]),
         [b'=', ..] if is_spaced => (Separator::SpacedEquals, &rest[1..]),
         // After `TOKEN= ` comes a command, and no value.
-        [b'=', ..] => return Some((Separator::Equals, &rest[1..])),
+        [b'=', ..] => return Some((Separator::Equals, colours_off(&rest[1..]))),
         [b':', b'*', b'*', b' ', ..] => (Separator::Colon, &rest[3..]),
-        [b':', b' ' | b'\t' | b'"' | b'\'' | b'\\', ..] => (Separator::Colon, &rest[1..]),
+        [b':', b' ' | b'\t' | b'"' | b'\'' | b'\\' | 0x1b, ..] => (Separator::Colon, &rest[1..]),
         [b':', ..] => (Separator::TightColon, &rest[1..]),
         [b'>', ..] if before.ends_with('<') && !is_spaced => (Separator::Element, &rest[1..]),
+        [b',', ..] if closing == 1 && call_before(before).is_some() => (Separator::Comma, &rest[1..]),
         [b'i', b's', b' ' | b':', ..] if is_spaced => (Separator::Is, &rest[3..]),
         _ if is_spaced && closing == 0 => (Separator::Space, rest),
         _ => return None,
@@ -81,8 +90,36 @@ fn separator<'a>(before: &str, after: &'a str) -> Option<(Separator, &'a str)> {
     Some((separator, blanks_off(rest)))
 }
 
+/// What follows `value:`, if that is the next key.
+fn entry_value(after_name: &str) -> Option<&str> {
+    let next = after_name
+        .strip_prefix([',', '\r', '\n'])?
+        .trim_start_matches([' ', '\t', '\r', '\n', '+', '-', '"']);
+    let key = next.get(.."value".len()).filter(|key| key.eq_ignore_ascii_case("value"))?;
+    Some(blanks_off(next[key.len()..].trim_start_matches('"').strip_prefix(':')?))
+}
+
+/// The text up to the bracket, if a quoted first argument opens at the end of `before`.
+fn call_before(before: &str) -> Option<&str> {
+    blanks_off_end(before.strip_suffix(['\'', '"'])?).strip_suffix('(')
+}
+
 fn blanks_off(text: &str) -> &str {
-    text.trim_start_matches([' ', '\t'])
+    colours_off(colours_off(text).trim_start_matches([' ', '\t']))
+}
+
+fn colours_off(mut text: &str) -> &str {
+    while let length @ 1.. = super::scan::colour_length(text.as_bytes()) {
+        text = &text[length..];
+    }
+    text
+}
+
+/// The length of an app password as Google shows it, in four groups of four letters, if that is all the line.
+fn grouped_length(text: &str) -> Option<usize> {
+    let line = &text[..run_length(text, |byte| byte == b' ' || byte.is_ascii_lowercase())];
+    let is_grouped = line.len() == 19 && line.split(' ').all(|group| group.len() == 4);
+    (is_grouped && text[line.len()..].chars().next().is_none_or(char::is_control)).then_some(line.len())
 }
 
 /// Its ranges are within `rest`.
@@ -105,7 +142,12 @@ impl Pair<'_> {
                 return None;
             }
             _ if !is_quoted && self.is_program_text(&range) => return None,
-            Separator::Equals | Separator::Default => Confidence::Certain,
+            Separator::Equals | Separator::Default | Separator::Entry => Confidence::Certain,
+            Separator::Comma if !is_quoted => return None,
+            Separator::Comma if call_before(self.before).is_some_and(|call| call.ends_with("define")) => {
+                Confidence::Certain
+            }
+            Separator::Comma => Confidence::Likely,
             Separator::Element if self.rest[range.end..].starts_with("</") => Confidence::Certain,
             Separator::SpacedEquals | Separator::Colon if is_quoted && !self.rest.starts_with('`') => {
                 Confidence::Certain
@@ -191,6 +233,9 @@ impl Pair<'_> {
     /// The unquoted value that starts at `start`.
     fn bare(&self, start: usize) -> Range<usize> {
         let rest = &self.rest[start..];
+        if let Some(length) = grouped_length(rest).filter(|_| !self.options.is_cautious) {
+            return start..start + length;
+        }
         // As in `-e "PASSWORD=x"`, or a line of `env`: nothing but the value is left.
         let is_all_value = !self.options.is_cautious
             && self.separator == Separator::Equals

@@ -9,6 +9,8 @@ use crate::shell;
 /// How many scripts within scripts are parsed. Deeper ones are only scanned.
 const MOST_DEPTH: usize = 5;
 const LONGEST_PROGRAM: usize = 13;
+/// The limit keeps the scan linear.
+const LONGEST_PATTERN: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -55,9 +57,15 @@ fn escape_length(bytes: &[u8]) -> usize {
     match bytes {
         [b'\\', b'n' | b'r' | b't', ..] => 2,
         [b'%', b'0'..=b'3', low, ..] if low.is_ascii_hexdigit() => 3,
-        [0x1b, b'[', rest @ ..] => rest.iter().take(20).position(|&byte| byte == b'm').map_or(1, |at| at + 3),
-        _ => 1,
+        _ => colour_length(bytes).max(1),
     }
+}
+
+/// The length of the terminal's control sequence that `bytes` start with, or zero.
+pub fn colour_length(bytes: &[u8]) -> usize {
+    let [0x1b, b'[', rest @ ..] = bytes else { return 0 };
+    let parameters = rest.iter().take_while(|byte| (b'0'..=b'?').contains(byte)).count();
+    if rest.get(parameters).is_some_and(u8::is_ascii_alphabetic) { parameters + 3 } else { 0 }
 }
 
 struct Scanner<'a> {
@@ -76,7 +84,7 @@ impl Scanner<'_> {
     fn word(&mut self, word: Range<usize>) -> usize {
         let text = self.text;
         if word.len() < 2 {
-            return word.end;
+            return self.substitution(word.clone()).unwrap_or(word.end);
         }
         if text[word.end..].starts_with("://") {
             return urls::find(text, word, self.options, &mut self.findings);
@@ -89,6 +97,34 @@ impl Scanner<'_> {
             self.command(word);
         }
         end
+    }
+
+    /// In sed's `s/TOKEN=.*/TOKEN=x/`, a value ends at the delimiter. Returns where the substitution ends.
+    fn substitution(&mut self, word: Range<usize>) -> Option<usize> {
+        let text = self.text;
+        let stands_alone = text[..word.start].chars().next_back().is_none_or(|c| " '\";".contains(c));
+        let delimiter = text[word.end..].bytes().next().filter(|byte| b"/|#@~".contains(byte));
+        let delimiter = delimiter.filter(|_| stands_alone && &text[word.clone()] == "s")?;
+        let piece_from = |start: usize| {
+            let is_end = |&at: &usize| {
+                text.as_bytes()[at] == b'\n'
+                    || text.as_bytes()[at - 1] != b'\\' && text.as_bytes()[at] == delimiter
+            };
+            let end = (start..text.len().min(start + LONGEST_PATTERN)).find(is_end)?;
+            (text.as_bytes()[end] == delimiter).then_some(start..end)
+        };
+        let pattern = piece_from(word.end + 1)?;
+        let replacement = piece_from(pattern.end + 1)?;
+        let (options, end) = (self.options.deeper()?, replacement.end);
+        for piece in [pattern, replacement] {
+            self.findings.extend(scan(&text[piece.clone()], options).into_iter().map(
+                |Finding { range, kind }| Finding {
+                    range: piece.start + range.start..piece.start + range.end,
+                    kind,
+                },
+            ));
+        }
+        Some(end)
     }
 
     fn named_values(&mut self, name: Range<usize>) {
@@ -120,7 +156,7 @@ impl Scanner<'_> {
             end += 1;
         }
         self.parsed_to = end;
-        if text[program.end..end].contains(" -") {
+        if [" -", "| "].iter().any(|sign| text[program.end..end].contains(sign)) {
             self.findings.extend(commands::passwords(text, program.start..end, self.options));
         }
     }

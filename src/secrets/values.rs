@@ -106,7 +106,7 @@ fn is_placeholder(value: &str) -> bool {
     let is_variable =
         value.strip_prefix('$').is_some_and(|name| shell::is_variable(name) && is_wordlike(name));
     is_variable
-        || ["${", "$(", "{{", "%("].iter().any(|start| value.starts_with(start))
+        || ["${", "$(", "{{", "%(", ".*", ".+"].iter().any(|start| value.starts_with(start))
         || [("<", '>'), ("{", '}'), ("[", ']'), ("%", '%'), ("(", ')')].iter().any(|&(a, b)| is_between(a, b))
         || !value.contains(char::is_alphanumeric)
         || value == "%s"

@@ -35,6 +35,7 @@ enum Input {
     #[default]
     Data,
     Password,
+    Login,
     Script,
 }
 
@@ -63,6 +64,7 @@ impl Script {
                     Input::Password if !word.text.starts_with(['-', '%']) => {
                         reading.push(Role::Password, &word)
                     }
+                    Input::Login => reading.push(Role::Login, &word),
                     Input::Password | Input::Data => reading.push(Role::Data, &word),
                 }
             }
@@ -96,8 +98,10 @@ impl Reading {
         self.push(Role::Program, name);
         let program = Program::find(&name.text, words.iter().map(|word| &*word.text));
         let program = program.unwrap_or(&programs::UNKNOWN);
-        if name.text == "xargs" {
-            self.input = Input::Script;
+        match &*name.text {
+            "xargs" => self.input = Input::Script,
+            "chpasswd" => self.input = self.input.max(Input::Login),
+            _ => {}
         }
         let mut operands = program.operands;
         let mut last_option = "";

@@ -14,7 +14,7 @@ fn inspected(content: &[u8]) -> (Holding, Vec<u8>) {
 #[test]
 fn a_credential_file_is_known_by_the_name_that_the_hub_stores() {
     let paths = ".env .env.production prod.env .ssh/id_rsa .aws/credentials .kube/config .docker/config.json \
-                 .npmrc .git-credentials store.p12";
+                 .npmrc .git-credentials store.p12 pgpass.bak .env.old .env.local.bak .netrc~";
     for path in paths.split(' ') {
         let name = credential_name(Path::new(path)).expect(path);
         assert!(is_credential_name(&sanitise_file_name::sanitise(&name)), "{path}");
@@ -33,6 +33,8 @@ fn content_tells_what_a_file_holds() {
         ("level=info token=<GH>\n", Holding::SomeSecrets),
         ("# Shop\nPORT=80\nexport DB_PASSWORD=hunter2\n", Holding::Credentials),
         ("\0\0<GH>\0", Holding::EmbeddedToken),
+        ("app/.env\0\0PORT=80\nDB_PASSWORD=hunter2\n\0\0", Holding::EmbeddedToken),
+        ("\0\0pw=x9Kq2mZ7\0", Holding::NoSecret),
         ("notes\n<BEGIN>\n<LINE>\n<END>\n", Holding::PrivateKey),
         (&format!("with fh_{}", "a1".repeat(22)), Holding::OwnCredential),
     ] {

@@ -93,6 +93,8 @@ grep -rn password src/
 grep -r "token=" logs/
 rg 'api_key' --type py
 sed -i 's/password/passphrase/g' README.md
+sed -i 's/^DB_PASSWORD=.*/DB_HOST=prod-db/' .env
+perl -pi -e 's|^API_TOKEN=\w+|DEBUG=true|' .env
 find . -name '*.secret' -delete
 tar -czpf secrets.tgz secrets/
 unzip -p archive.zip token.txt

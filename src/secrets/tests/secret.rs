@@ -12,6 +12,9 @@ az login --service-principal -u app -p «madeUp1~x» --tenant shop
 DB_PASSWORD='«Xk9#abc»' ./migrate
 DB_PASSWORD=«Xk9#abc» ./migrate
 DB_PASSWORD='«aB3&dE4;fG5»' ./migrate
+sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=«madeUp1»/' .env
+sed -i "s|API_TOKEN=«madeUp1»|API_TOKEN=«madeUp2»|g" .env
+echo 'root:«madeUp1»' | sudo chpasswd
 ENCRYPTION_KEY=«madeUp1» ./serve
 SECRET_KEY_BASE=«abcdefabcdef» rails server
 STRIPE_KEY=«madeUp1» ./serve

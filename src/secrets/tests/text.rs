@@ -35,6 +35,13 @@ error: could not connect to postgres://app:«hunter2»@db:5432/shop
 <BEGIN>␤Proc-Type: 4,ENCRYPTED␤␤«<LINE>␤<LINE>»
 «<LINE>␤Ab==»␤<END>
 app | <BEGIN>␤app | «<LINE>»␤app | «Ab==»␤app | <END>
+define('DB_PASSWORD', '«correcthorse»');
+os.getenv("API_TOKEN", "«madeUp1»")
+- name: DB_PASSWORD␤  value: «hunter2»␤- name: DB_HOST␤  value: db
+{"name": "DB_PASSWORD", "value": "«hunter2»"}
+- name: DB_PASSWORD␤  valueFrom: vault
+fields = ("password", "username", "email")
+grep '^DB_PASSWORD=.*prod' .env
 The token expired, so the password reset failed.
 Token: expired
 Use bearer authentication?
@@ -67,6 +74,18 @@ fn text_loses_its_secrets_and_nothing_else() {
         let shown = [Purpose::Notice, Purpose::Approval].map(|purpose| masked(&marked(row).0, purpose));
         shown.into_iter().filter(|shown| *shown != expected(row))
     }));
+}
+
+#[test]
+fn a_notice_masks_a_value_between_colours_or_in_groups() {
+    let rows = [
+        "\x1b[01;31m\x1b[KDB_PASSWORD\x1b[m\x1b[K=«hunter22»",
+        "\x1b[34mpassword\x1b[0m:\x1b[0m \x1b[32m«hunter22»\x1b[0m",
+        "SMTP_PASS=«abcd efgh ijkl mnop»\nPORT=25",
+    ];
+    for row in rows {
+        assert_eq!(masked(&marked(row).0, Purpose::Notice), expected(row));
+    }
 }
 
 #[test]
@@ -146,6 +165,10 @@ fn hostile_text_is_scanned_in_reasonable_time() {
         "eval ",
         "<<a ",
         "AKIA",
+        " s/",
+        " s|a ",
+        "token\x1b[m",
+        "token\n ",
     ];
     for piece in pieces.map(with_tokens) {
         let started = std::time::Instant::now();
