@@ -143,9 +143,9 @@ impl Form {
         Ok(())
     }
 
-    /// Numbering would only confuse among labels that start with numbers themselves.
+    /// A number never grants an approval, and would only confuse among labels that start with numbers.
     pub fn is_numbered(&self) -> bool {
-        !self.choices.iter().any(|choice| is_number(choice))
+        !self.is_approval() && !self.choices.iter().any(|choice| is_number(choice))
     }
 
     /// The choices, a line each, as they may be typed.
@@ -209,7 +209,11 @@ impl Form {
         // Offered 1, 2 and 4 replicas, someone who types "3" means three.
         let by_number =
             || numbered(text, self.choices.len()).filter(|&index| !is_number(&self.choices[index]));
-        self.find_label(text).or_else(by_number)
+        let as_listed = || {
+            let (number, label) = text.split_once(". ")?;
+            numbered(number, self.choices.len()).filter(|&index| self.find_label(label) == Some(index))
+        };
+        self.find_label(text).or_else(by_number).or_else(as_listed)
     }
 
     /// Where the choices are a yes and a no, "y" and 👍 mean the first and "n" the second.
@@ -268,7 +272,8 @@ mod tests {
         let form = form(&["staging", "prod"], false);
         assert_eq!(read(&form, "Prod"), ("prod".into(), 1, false));
         assert_eq!(read(&form, "1"), ("staging".into(), 1, false));
-        for typed in ["3", "+1", "01", "neither"] {
+        assert_eq!(read(&form, "2. Prod"), ("prod".into(), 1, false));
+        for typed in ["3", "+1", "01", "1. prod", "neither"] {
             assert_eq!(read(&form, typed), (typed.into(), 0, false));
         }
     }

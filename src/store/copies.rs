@@ -8,7 +8,7 @@ use super::columns::{Json, json};
 use super::{Result, Tx};
 use crate::core::delivery::{Copy, CopyState, Purpose, Track};
 use crate::core::ids::{CopyId, MessageId, Nonce, unguessable};
-use crate::core::message::{Origin, Place};
+use crate::core::message::{Content, Origin, Place};
 use crate::core::time::{Time, millis};
 
 impl Tx<'_> {
@@ -65,6 +65,15 @@ impl Tx<'_> {
     /// Those in chats that have been removed are left out.
     pub fn copies(&self, message: MessageId) -> Result<Vec<Copy>> {
         self.all("SELECT * FROM copies WHERE message = ? AND NOT retired ORDER BY id", [message], copy)
+    }
+
+    pub fn latest_remark(&self, place: &Place, content: &Content) -> Result<Option<Copy>> {
+        self.first(
+            "SELECT c.* FROM copies c CROSS JOIN messages m ON m.id = message
+             WHERE account = ? AND chat = ? AND purpose = 'remark' AND content = ? ORDER BY c.id DESC",
+            params![place.account, place.chat, Json(content)],
+            copy,
+        )
     }
 
     pub fn copies_with_retired(&self, message: MessageId) -> Result<Vec<Copy>> {

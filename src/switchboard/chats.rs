@@ -2,15 +2,18 @@
 
 use super::{Result, Turn};
 use crate::core::delivery::{Copy, CopyState};
-use crate::core::ids::{ChatId, MessageId};
+use crate::core::ids::{ChatId, MessageId, Position};
 use crate::core::limits;
 use crate::core::message::{Content, Destination, Kind, Place};
+use crate::core::question::Question;
+use crate::store::Sighting;
 use crate::text::Text;
 
 const FAREWELL: &str = "This chat has been removed from farhail's settings. It gets no more messages, and \
     nothing here answers an agent any more. If you did not expect that, run `farhail doctor` on your computer.";
 /// What a card in such a chat says in place of its buttons.
 pub const RETIRED: &str = "✖ This chat was removed, so it cannot answer this.";
+const WELCOME_BACK: &str = "This chat is in farhail's settings again.";
 
 impl Turn<'_> {
     pub(super) fn follow_settings(&mut self) -> Result<()> {
@@ -31,7 +34,7 @@ impl Turn<'_> {
         }
         for to in &added {
             self.tx.save_own_chat(&to.place)?;
-            self.cancel_farewell(&to.place)?;
+            self.take_back_farewell(&to.place)?;
         }
         for (message, follows_settings) in self.tx.outstanding_messages(self.now - limits::HELD_FOR)? {
             if !self.tx.watched(message)?.is_some_and(|watched| watched.is_held) {
@@ -45,6 +48,10 @@ impl Turn<'_> {
         let mut copies = self.tx.live_copies(place)?;
         copies.extend(self.tx.owed_copies(place)?.into_iter().filter(|copy| copy.state == CopyState::Failed));
         for mut copy in copies {
+            // A card whose question is over is still due its outcome.
+            if copy.delivered && self.tx.question(copy.message)?.is_some_and(|question| !question.is_open()) {
+                continue;
+            }
             let kind = self.tx.message(copy.message)?.kind;
             let has_arrived = self.tx.phone_copies(copy.message)?.iter().any(|copy| copy.delivered);
             copy.is_retired = true;
@@ -79,11 +86,34 @@ impl Turn<'_> {
     }
 
     /// A chat that was removed by a slip of the hand may be back before it has heard of it.
-    fn cancel_farewell(&mut self, place: &Place) -> Result<()> {
-        if let Some(farewell) = self.tx.queued_remark(place, &Content::new(Text::plain(FAREWELL)))? {
-            self.tx.update_copy(&Copy { state: CopyState::Cancelled, ..self.tx.copy(farewell)? })?;
+    fn take_back_farewell(&mut self, place: &Place) -> Result<()> {
+        let Some(farewell) = self.tx.latest_remark(place, &Content::new(Text::plain(FAREWELL)))? else {
+            return Ok(());
+        };
+        if farewell.delivered {
+            return self.tell(Some(&place.clone().into()), WELCOME_BACK);
         }
+        self.tx.update_copy(&Copy { state: CopyState::Cancelled, ..farewell })?;
         Ok(())
+    }
+
+    /// Why text at `position` cannot answer `question`. A service keeps what is written in a removed chat
+    /// and hands it over once the chat is back, so only what follows the question's new card counts.
+    pub(super) fn why_barred(
+        &self,
+        question: &Question,
+        place: &Place,
+        position: Position,
+    ) -> Result<Option<String>> {
+        if !self.is_in(question, place)? {
+            return Ok(Some(RETIRED.into()));
+        }
+        let copies = self.tx.copies_with_retired(question.message)?;
+        let is_too_early = copies.iter().any(|copy| copy.is_retired && copy.place == *place)
+            && self.tx.sighting(question.message, place, position)? != Sighting::Above;
+        Ok(is_too_early.then(|| {
+            format!("That came while this chat was removed, so it did not answer #{}.", question.code)
+        }))
     }
 
     /// `all` is absent for a message whose sender chose its chats. Such a message moves only when one of
@@ -140,6 +170,6 @@ impl Turn<'_> {
         }
         // The settings may have been given the new id before the service told of it.
         let new = Place { chat: new.clone(), ..old.clone() };
-        if self.tx.own_chats()?.contains(&new) { self.cancel_farewell(&new) } else { Ok(()) }
+        if self.tx.own_chats()?.contains(&new) { self.take_back_farewell(&new) } else { Ok(()) }
     }
 }

@@ -113,6 +113,8 @@ impl Turn<'_> {
                 Some(question) if question.is_open() => {
                     self.transition(question, State::Closed(Outcome::AtDesk)).map(|()| None)?
                 }
+                // A session that ends says nothing of what its last step came to.
+                Some(_) if matches!(settle, Settle::End) => None,
                 Some(question) => match question.outcome() {
                     Some(Outcome::Answered(answer)) => overruling(answer, ran_with),
                     _ => None,

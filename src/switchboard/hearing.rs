@@ -137,7 +137,8 @@ impl Turn<'_> {
             return Ok((Fate::Handled, self.choose(chooser, index)?));
         }
         let Some(question) = self.tx.question(copy.message)? else { return Ok((Fate::Handled, None)) };
-        if !self.is_in(&question, place)? {
+        // The chat may be back by now, but the tap may have been made while it was not.
+        if copy.is_retired || !self.is_in(&question, place)? {
             return Ok(dropped(RETIRED));
         }
         if let Some(outcome) = question.outcome() {

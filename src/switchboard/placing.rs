@@ -92,7 +92,7 @@ impl Turn<'_> {
             None => match question.form.read(reply.clone()) {
                 Some(answer) => self.settle(question, answer),
                 None => {
-                    self.tell(reply.origin.as_ref(), HEDGED)?;
+                    self.tell(reply.origin.as_ref(), format!("#{} is still open. {HEDGED}", question.code))?;
                     self.show_again(&question, &reply)
                 }
             },

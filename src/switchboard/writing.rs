@@ -1,6 +1,5 @@
 //! Works out where typed text goes: the routing table, row by row.
 
-use super::chats::RETIRED;
 use super::placing::chooser_number;
 use super::{Result, Turn};
 use crate::core::chooser::Target;
@@ -37,9 +36,9 @@ impl Turn<'_> {
         };
         let quoted_question = quoted.map(|message| self.tx.question(message)).transpose()?.flatten();
         if let Some(question) = &quoted_question
-            && !self.is_in(question, place)?
+            && let Some(why) = self.why_barred(question, place, position)?
         {
-            return self.refuse(&reply, RETIRED.into());
+            return self.refuse(&reply, why);
         }
 
         // A code that is known here counts even without its `#`.
@@ -57,6 +56,9 @@ impl Turn<'_> {
                     format!("No question here has the code #{code}, so that reached no one."),
                 );
             };
+            if let Some(why) = self.why_barred(&named, place, position)? {
+                return self.refuse(&reply, why);
+            }
             reply.text = rest.to_owned();
             return match quoted_question.filter(|quoted| quoted.message != named.message) {
                 Some(quoted) => {

@@ -49,6 +49,27 @@ async fn a_removed_chat_decides_nothing_even_while_an_agent_names_it() {
 }
 
 #[tokio::test]
+async fn what_was_sent_to_a_removed_topic_decides_nothing_once_the_topic_is_back() {
+    let (old, home) = paired::<Ntfy>().await;
+    let new = Telegram::start().await;
+    let confirm = home.farhail(&["confirm", "Deploy?"]).spawn();
+    let card = old.card("Deploy?").await;
+    change(&home, new.settings()).await;
+    old.card(FAREWELL).await;
+    home.farhail(&["hub", "stop"]).succeeds().await;
+    old.tap(&card, "Yes").await;
+    old.say_to(&card, "yes").await;
+
+    home.configure(old.settings());
+    home.farhail(&["notify", "Built"]).succeeds().await;
+    old.card("in farhail's settings again").await;
+    old.card("while this chat was removed").await;
+    let is_new = |card: &Card| card.text.contains("Deploy?") && !card.buttons.is_empty();
+    old.tap(&old.card_where("the new card", |it| is_new(it) && it.buttons != card.buttons).await, "No").await;
+    confirm.exits(4).await;
+}
+
+#[tokio::test]
 async fn a_teammate_who_is_removed_is_told_and_hears_no_more() {
     let phone = Telegram::start().await;
     let mut settings = phone.settings();
