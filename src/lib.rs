@@ -1,46 +1,22 @@
 //! farhail lets AI agents reach their person away from the desk and hear back.
 //!
-//! The library exists for the `farhail` binary and promises no stable interface. Each module
-//! imports only from the groups below its own; `docs/architecture.md` has the map.
+//! The library exists for the `farhail` binary and promises no stable interface. The modules are listed
+//! from the top layer down, and each imports only from those below it. `docs/architecture.md` has the
+//! map, and `tests/layers.rs` keeps it true.
 
-// Fronts
-pub mod cli;
-mod hook;
-mod install;
-mod mcp;
-mod serve;
-mod service;
-mod setup;
-mod views;
-mod web;
+pub mod frontends;
 
-// Either side of the hub API
+mod hosts;
+
 mod client;
 mod hub;
-mod switchboard;
 
-mod api;
-mod settings;
+mod config;
 
-mod android;
 mod channels;
 mod speech;
-mod store;
 
-// Shared ground
-mod child;
-mod clock;
-mod home;
-mod jsonc;
-mod keyboard;
-mod net;
-mod os;
-mod secrets;
-mod surroundings;
-mod tokens;
-mod values;
-mod websocket;
+mod platform;
+mod protocol;
 
-mod core;
-mod shell;
-mod text;
+mod domain;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    farhail::cli::main()
+    farhail::frontends::cli::main()
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Incomplete, Recipient};
-use crate::core::ids::{ChatId, UserId};
-use crate::values::{Id, Span};
+use crate::domain::ids::{ChatId, UserId};
+use crate::domain::values::{Id, Span};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -24,9 +24,9 @@ macro_rules! chat_settings {
         #[serde(default, rename_all = "camelCase")]
         pub struct Settings {
             $($(#[$doc])* pub $field: $kind,)+
-            pub chat_id: Option<$crate::values::Id>,
-            pub allowed_users: Vec<$crate::values::Id>,
-            pub after: $crate::values::Span,
+            pub chat_id: Option<$crate::domain::values::Id>,
+            pub allowed_users: Vec<$crate::domain::values::Id>,
+            pub after: $crate::domain::values::Span,
             pub threads: bool,
             pub also: Vec<$crate::channels::audience::Chat>,
         }

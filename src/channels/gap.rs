@@ -1,8 +1,8 @@
 //! Catching up that has failed, and is owed. The socket is kept meanwhile, and with it the presses.
 
 use super::{Event, Result};
-use crate::clock;
-use crate::core::time::Time;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 #[derive(Clone, Copy, Default)]
 pub struct Gap {

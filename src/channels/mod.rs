@@ -21,19 +21,19 @@ use async_trait::async_trait;
 use reqwest::Body;
 
 use self::guide::{Finding, Invitation};
-use crate::core::button::Press;
-use crate::core::delivery::{Postponement, Purpose};
-use crate::core::failure::{Class, Failure};
-use crate::core::ids::{AccountId, ChatId, Digest, EventId, Nonce, Position, PostId, ThreadId, UserId};
-use crate::core::inbound::{Act, Echo, Part, Person, Spot, Standing};
-use crate::core::layout::{Abilities, Post, Upload};
-use crate::core::message::{Destination, Place};
-use crate::core::time::Time;
-use crate::home::Home;
-use crate::net::Http;
-use crate::values::Secret;
+use crate::domain::button::Press;
+use crate::domain::delivery::{Postponement, Purpose};
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::{AccountId, ChatId, Digest, EventId, Nonce, Position, PostId, ThreadId, UserId};
+use crate::domain::inbound::{Act, Echo, Part, Person, Spot, Standing};
+use crate::domain::layout::{Abilities, Post, Upload};
+use crate::domain::message::{Destination, Place};
+use crate::domain::time::Time;
+use crate::domain::values::Secret;
+use crate::platform::home::Home;
+use crate::platform::net::Http;
 
-pub use crate::core::arrival::{FileKind, RemoteFile};
+pub use crate::domain::arrival::{FileKind, RemoteFile};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -115,7 +115,7 @@ pub struct Account {
 
 impl Account {
     pub fn masked(&self, failure: Failure) -> Failure {
-        Failure { reason: crate::values::mask(&failure.reason, &self.secrets), ..failure }
+        Failure { reason: crate::domain::values::mask(&failure.reason, &self.secrets), ..failure }
     }
 
     pub fn place_of(&self, recipient: &Recipient) -> Place {
@@ -180,7 +180,7 @@ impl Outgoing<'_> {
         let gone = |error| {
             Class::Permanent.because(format!("The stored copy of {} cannot be read: {error}.", upload.name()))
         };
-        Ok(Body::wrap_stream(crate::home::stream(&path).await.map_err(gone)?))
+        Ok(Body::wrap_stream(crate::platform::home::stream(&path).await.map_err(gone)?))
     }
 }
 
@@ -249,7 +249,7 @@ impl Inbound {
     /// With nothing else known of it, and from someone who may not answer.
     pub fn new(chat: ChatId, from: Person, act: Act) -> Self {
         Self {
-            id: EventId(crate::core::ids::unguessable()),
+            id: EventId(crate::domain::ids::unguessable()),
             chat,
             alias: None,
             post: None,

@@ -5,7 +5,7 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Result;
-use crate::core::failure::{Class, Failure};
+use crate::domain::failure::{Class, Failure};
 
 pub type Outlet<T> = mpsc::UnboundedSender<Result<T>>;
 

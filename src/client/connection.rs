@@ -5,10 +5,11 @@ use std::{env, fs, io};
 use serde::Deserialize;
 
 use super::{Result, unreachable};
-use crate::api::ErrorCode;
-use crate::home::{self, Home};
-use crate::tokens::{self, Grant, Role};
-use crate::values::{BaseUrl, Id, Secret, parse_flag};
+use crate::config::tokens;
+use crate::domain::access::{Access, Role};
+use crate::domain::values::{BaseUrl, Id, Secret, parse_flag};
+use crate::platform::home::{self, Home};
+use crate::protocol::ErrorCode;
 
 const URL_VARIABLE: &str = "FARHAIL_HUB";
 pub const TOKEN_VARIABLE: &str = "FARHAIL_TOKEN";
@@ -34,7 +35,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// Only the hub knows whose a token is, so this check comes with the first call.
-pub(super) fn check_role(grant: &Grant) -> Result<()> {
+pub(super) fn check_role(grant: &Access) -> Result<()> {
     let refusal = "that is a person's token, with which agents here could answer their own questions. \
         Make one without --person.";
     (grant.role == Role::Agent).then_some(()).ok_or_else(|| ErrorCode::Forbidden.because(refusal))

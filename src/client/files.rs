@@ -6,12 +6,12 @@ use std::time::Duration;
 use reqwest::Body;
 
 use super::{Result, Session};
-use crate::api::{self, ErrorCode, Named};
-use crate::core::ids::{FileId, unguessable};
-use crate::core::limits;
-use crate::core::message::Content;
-use crate::home;
-use crate::secrets::files::credential_name;
+use crate::domain::ids::{FileId, unguessable};
+use crate::domain::limits;
+use crate::domain::message::Content;
+use crate::domain::secrets::files::credential_name;
+use crate::platform::home;
+use crate::protocol::{self, ErrorCode, Named};
 
 impl Session {
     pub(super) async fn upload(&self, content: Content<PathBuf>) -> Result<Content<FileId>> {
@@ -67,6 +67,6 @@ impl Session {
     }
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> api::Error {
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> protocol::Error {
     ErrorCode::Invalid.because(format!("Cannot read {}: {cause}.", path.display()))
 }

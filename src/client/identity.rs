@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
-use crate::clock;
-use crate::core::ids::{AgentId, Digest};
-use crate::core::time::Time;
+use crate::domain::ids::{AgentId, Digest};
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 /// When this process started. `main` forces it.
 pub static STARTED_AT: LazyLock<Time> = LazyLock::new(clock::now);

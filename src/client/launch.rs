@@ -9,16 +9,13 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
 use super::{Client, PATIENCE, Result, failed, unreachable};
-use crate::api::{Status, Stop};
-use crate::home::{self, Lock};
-use crate::settings::is_settings_variable;
-use crate::{clock, os};
+use crate::config::is_settings_variable;
+use crate::platform::home::{self, Lock};
+use crate::platform::{clock, os};
+use crate::protocol::{Status, Stop};
 
 /// The line that a starting hub prints once it listens. Any other is the reason why it cannot.
 pub const READY: &str = "ready";
-
-/// Set for a hub whose starter has variables that name other servers than the file may.
-pub const REDIRECTED: &str = "FARHAIL_STARTER_REDIRECTS";
 
 pub struct Launcher {
     program: PathBuf,
@@ -33,7 +30,7 @@ impl Launcher {
 impl Client {
     /// Returns whether it started a hub; if not, another process is doing so or has.
     pub(super) async fn launch(&self, launcher: &Launcher, replace: bool) -> Result<bool> {
-        // Held across the replacement, so that no older front can start its own hub in the gap.
+        // Held across the replacement, so that no older client can start its own hub in the gap.
         let Some(_starting) = self.home.try_lock(Lock::Start).map_err(failed)? else { return Ok(false) };
         if replace {
             self.stop().await?;
@@ -65,7 +62,7 @@ impl Client {
             std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_settings_variable))
         {
             if name == "TELEGRAM_API_URL" || name == "NTFY_SERVER_URL" {
-                command.env(REDIRECTED, "1");
+                command.env(crate::protocol::REDIRECTED, "1");
             }
             command.env_remove(name);
         }
@@ -84,7 +81,7 @@ impl Client {
         let Some(status) = self.call_if_running(Status {}).await? else { return Ok(false) };
         self.call_if_running(Stop {}).await?;
         let gone = async {
-            // A waiting front may start the next hub before the lock is ever seen free.
+            // A waiting client may start the next hub before the lock is ever seen free.
             while self.home.try_lock(Lock::Hub).map_err(failed)?.is_none()
                 && self.call_if_running(Status {}).await?.is_none_or(|now| now.pid == status.pid)
             {

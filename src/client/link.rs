@@ -1,4 +1,4 @@
-//! Keeps the hub told that a front is running.
+//! Keeps the hub told that a client is running.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +8,10 @@ use reqwest::{Method, Response};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Client, Identity, Result, open};
-use crate::api::{self, Caller, ForAgent, Front, Renew};
-use crate::clock;
-use crate::settings::Local;
-use crate::surroundings::Surroundings;
+use crate::config::Local;
+use crate::platform::clock;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::{self, Caller, ClientProcess, ForAgent, Renew};
 
 /// Short enough that a dead link is found well before a service forgets a button press.
 const RENEW_HOLD_MS: u64 = 8000;
@@ -20,22 +20,22 @@ pub struct Link {
     pub client: Arc<Client>,
     pub settings: Arc<Mutex<Local>>,
     pub identity: Identity,
-    pub front: Option<Front>,
+    pub process: Option<ClientProcess>,
 }
 
 impl Link {
     /// Also returns what to warn of. No setting or secret of this machine goes to another.
     pub fn caller(&self) -> Result<(Caller, Option<String>)> {
         let Identity { agent, name, .. } = self.identity.clone();
-        let caller = Caller { agent, name, front: self.front.clone(), ..Caller::default() };
+        let caller = Caller { agent, name, client: self.process.clone(), ..Caller::default() };
         if self.client.connection().is_some() {
             return Ok((Caller { hostname: Some(super::identity::hostname()), ..caller }, None));
         }
         let (overlay, warning) = self.settings.lock().overlay()?;
-        Ok((Caller { overlay, surroundings: Surroundings::here(), ..caller }, warning))
+        Ok((Caller { overlay: overlay.into(), environment: SessionEnvironment::here().0, ..caller }, warning))
     }
 
-    /// The front counts as running until the handle is dropped.
+    /// The client counts as running until the handle is dropped.
     pub async fn attach(self: Arc<Self>) -> Result<AbortOnDropHandle<()>> {
         Ok(AbortOnDropHandle::new(match self.client.connection() {
             Some(_) => tokio::spawn(self.renew()),
@@ -46,7 +46,9 @@ impl Link {
     async fn connect(&self) -> Result<Response> {
         let caller = self.caller()?.0;
         self.client
-            .persist(Duration::ZERO, || open(self.client.request(Method::POST, api::ATTACH).json(&caller)))
+            .persist(Duration::ZERO, || {
+                open(self.client.request(Method::POST, protocol::ATTACH).json(&caller))
+            })
             .await
     }
 
@@ -64,7 +66,7 @@ impl Link {
     }
 
     /// Over a network a closed connection proves nothing and a dead one may never close. So the
-    /// front holds a lease, and renewing it is also how a silent link is found.
+    /// client holds a lease, and renewing it is also how a silent link is found.
     async fn renew(self: Arc<Self>) {
         let mut was_down = false;
         while let Ok((caller, _)) = self.caller() {

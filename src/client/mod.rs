@@ -1,4 +1,4 @@
-//! A front's side of the hub API.
+//! A client's side of the hub API.
 
 mod connection;
 mod files;
@@ -8,6 +8,7 @@ mod link;
 pub mod sandbox;
 mod session;
 mod transfer;
+pub mod views;
 mod watchdog;
 
 use std::error::Error;
@@ -20,20 +21,17 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, OnceCell};
 use tokio::time::Instant;
 
-use crate::api::{self, Call, ErrorCode, WhoAmI};
-use crate::home::Home;
-use crate::os::Socket;
-use crate::{clock, net};
+use crate::platform::home::Home;
+use crate::platform::os::Socket;
+use crate::platform::{clock, net};
+use crate::protocol::{self, Call, ErrorCode, WhoAmI};
 
 pub use connection::{Connection, TOKEN_VARIABLE, is_connected};
 pub use identity::{Identity, STARTED_AT};
-pub use launch::{READY, REDIRECTED};
+pub use launch::READY;
 pub use session::{Inquiry, Notice, Presence, Session};
 
-pub type Result<T> = std::result::Result<T, api::Error>;
-
-/// Marks the calls of a front that is attached, for which the hub has kept room.
-pub const ATTACHED_HEADER: &str = "farhail-attached";
+pub type Result<T> = std::result::Result<T, protocol::Error>;
 
 /// How much longer than a call's own hold a local hub may take before it counts as stuck.
 const GRACE: Duration = Duration::from_secs(30);
@@ -126,7 +124,7 @@ impl Client {
     async fn attempt<C: Call>(&self, call: C, is_attached: bool) -> Attempt<C::Reply> {
         let limit = call.hold().saturating_add(self.grace());
         let request = self.request(Method::POST, C::PATH).json(&call);
-        let request = if is_attached { request.header(ATTACHED_HEADER, "true") } else { request };
+        let request = if is_attached { request.header(protocol::ATTACHED_HEADER, "true") } else { request };
         let exchanged = tokio::select! {
             exchanged = clock::within(limit, exchange(request)) => exchanged,
             () = self.redial.notified() => None,
@@ -188,7 +186,7 @@ impl Client {
         match &self.route {
             Route::Local { http, .. } => {
                 let request = http.lock().0.request(method, format!("http://localhost{path}"));
-                request.header(api::VERSION_HEADER, api::VERSION)
+                request.header(protocol::VERSION_HEADER, protocol::VERSION)
             }
             Route::Remote { connection: Connection { url, token, .. }, http, .. } => {
                 http.request(method, format!("{}{path}", url.as_str())).bearer_auth(token.expose())
@@ -230,19 +228,19 @@ async fn exchange<T: DeserializeOwned>(request: RequestBuilder) -> Attempt<T> {
     body.map_or_else(|cause| Ok(Err(cause)), |body| serde_json::from_slice(&body).map(Ok).map_err(unreadable))
 }
 
-fn unreachable(cause: impl std::fmt::Display) -> api::Error {
+fn unreachable(cause: impl std::fmt::Display) -> protocol::Error {
     unavailable(cause, sandbox::advice())
 }
 
-fn denied(cause: impl std::fmt::Display) -> api::Error {
+fn denied(cause: impl std::fmt::Display) -> protocol::Error {
     unavailable(cause, Some(sandbox::advice_on_denial()))
 }
 
-fn failed(error: impl Error + 'static) -> api::Error {
+fn failed(error: impl Error + 'static) -> protocol::Error {
     if sandbox::is_denial(&error) { denied(error) } else { unreachable(error) }
 }
 
-fn unavailable(cause: impl std::fmt::Display, advice: Option<String>) -> api::Error {
+fn unavailable(cause: impl std::fmt::Display, advice: Option<String>) -> protocol::Error {
     let message = format!("farhail's hub is not available: {cause}. {}", advice.unwrap_or_default());
     ErrorCode::Unreachable.because(message.trim_end())
 }

@@ -1,4 +1,4 @@
-//! One agent's dealings with the hub, through one front.
+//! One agent's dealings with the hub, through one client.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,20 +10,20 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::link::Link;
 use super::{Client, Identity, Result};
-use crate::api::*;
-use crate::clock;
-use crate::core::desk::Watch;
-use crate::core::ids::{FrontId, RequestId, unguessable};
-use crate::core::message::Content;
-use crate::core::question::Form;
-use crate::core::time::{Time, millis};
-use crate::core::utterance::Speaking;
-use crate::settings::{Local, Settings};
+use crate::config::{Local, Settings};
+use crate::domain::ids::{ClientId, RequestId, unguessable};
+use crate::domain::message::Content;
+use crate::domain::presence::HostEvent;
+use crate::domain::question::Form;
+use crate::domain::time::{Time, millis};
+use crate::domain::utterance::Speaking;
+use crate::platform::clock;
+use crate::protocol::*;
 
 /// How long after its last hook an agent counts as running.
-const HOOK_LEASE: Duration = crate::core::time::minutes(35);
+const HOOK_LEASE: Duration = crate::domain::time::minutes(35);
 
-/// Whether the front makes its agent count as running.
+/// Whether the client makes its agent count as running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     /// It sends and leaves.
@@ -41,10 +41,10 @@ pub struct Session {
     attachment: OnceCell<AbortOnDropHandle<()>>,
 }
 
-/// A notice as a front puts it.
+/// A notice as a client puts it.
 pub struct Notice {
     pub id: RequestId,
-    pub watch: Option<Watch>,
+    pub watch: Option<HostEvent>,
     pub content: Content<PathBuf>,
     pub key: Option<String>,
     pub channel: Option<String>,
@@ -56,13 +56,13 @@ impl From<Content<PathBuf>> for Notice {
     }
 }
 
-/// A question as a front puts it.
+/// A question as a client puts it.
 pub struct Inquiry {
     pub id: RequestId,
     pub content: Content<PathBuf>,
     pub form: Form,
     pub bound: bool,
-    pub watch: Option<Watch>,
+    pub watch: Option<HostEvent>,
     pub channel: Option<String>,
     pub timeout: Duration,
 }
@@ -92,20 +92,20 @@ impl Session {
         identity: Identity,
         presence: Presence,
     ) -> Self {
-        let front = match presence {
+        let process = match presence {
             Presence::Passing => None,
-            Presence::Leased => Some(Front {
-                id: FrontId(format!("hooks:{}", identity.agent)),
+            Presence::Leased => Some(ClientProcess {
+                id: ClientId(format!("hooks:{}", identity.agent)),
                 reads_inbox: true,
                 lease_ms: Some(millis(HOOK_LEASE)),
             }),
-            Presence::Waiting | Presence::Reading => Some(Front {
-                id: FrontId(unguessable()),
+            Presence::Waiting | Presence::Reading => Some(ClientProcess {
+                id: ClientId(unguessable()),
                 reads_inbox: presence == Presence::Reading,
                 lease_ms: None,
             }),
         };
-        Self { link: Arc::new(Link { client, settings, identity, front }), attachment: OnceCell::new() }
+        Self { link: Arc::new(Link { client, settings, identity, process }), attachment: OnceCell::new() }
     }
 
     pub fn is_attached(&self) -> bool {
@@ -122,7 +122,7 @@ impl Session {
     }
 
     pub async fn call<C: Call>(&self, call: C) -> Result<Advised<C::Reply>> {
-        if self.link.front.as_ref().is_some_and(|front| front.lease_ms.is_none()) {
+        if self.link.process.as_ref().is_some_and(|process| process.lease_ms.is_none()) {
             self.attachment.get_or_try_init(|| self.link.clone().attach()).await?;
         }
         let (caller, warning) = self.link.caller()?;
@@ -232,7 +232,7 @@ impl Session {
     pub async fn read_inbox(&self, read: ReadInbox) -> Result<Advised<Inbox>> {
         let inbox = self.call(read).await?;
         for message in &inbox.reply.messages {
-            self.client().fetch(&message.letter.reply.files).await?;
+            self.client().fetch(&message.item.reply.files).await?;
         }
         Ok(inbox)
     }

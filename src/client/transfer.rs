@@ -7,16 +7,16 @@ use reqwest::{Body, Method, RequestBuilder, Response};
 use tokio::io::AsyncWriteExt;
 
 use super::{Attempt, Client, GRACE, Result, exchange, open, unreachable};
-use crate::api::{self, ErrorCode, Holder, Named};
-use crate::core::ids::FileId;
-use crate::core::limits;
-use crate::core::message::Attachment;
-use crate::{clock, net};
+use crate::domain::ids::FileId;
+use crate::domain::limits;
+use crate::domain::message::Attachment;
+use crate::platform::{clock, net};
+use crate::protocol::{self, ErrorCode, Holder, Named};
 
 impl Client {
     fn file_request(&self, method: Method, id: &FileId) -> Result<RequestBuilder> {
         id.check()?;
-        Ok(self.request(method, &format!("{}/{id}", api::FILES)))
+        Ok(self.request(method, &format!("{}/{id}", protocol::FILES)))
     }
 
     pub(super) async fn put(
@@ -43,7 +43,7 @@ impl Client {
         body: Body,
     ) -> Result<Attachment> {
         // Any call that starts the hub will do.
-        self.call(api::History { limit: 0 }).await?;
+        self.call(protocol::History { limit: 0 }).await?;
         let request = self.file_request(Method::PUT, id)?.query(named).query(holder).body(body);
         self.send_file(request, limits::FILE_BYTES).await?.map_err(unreachable)
     }

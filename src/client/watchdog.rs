@@ -6,7 +6,8 @@ use reqwest::{Method, header};
 use tokio::time::{Instant, sleep};
 
 use super::{Client, Result, unreachable};
-use crate::{api, os};
+use crate::platform::os;
+use crate::protocol;
 
 /// How late a reply may be before the hub is asked for a sign of life.
 const LATE: Duration = Duration::from_secs(1);
@@ -63,7 +64,7 @@ impl Client {
         }
     }
 
-    pub(super) fn stuck(&self) -> api::Error {
+    pub(super) fn stuck(&self) -> protocol::Error {
         let process = match self.home.hub_pid() {
             Some(pid) => format!("its process {pid}"),
             None => format!("the process that {} names", self.home.log().display()),

@@ -9,18 +9,18 @@ use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
 use super::Hub;
-use crate::api::{self, ErrorCode};
-use crate::core::ids::FileId;
-use crate::core::limits;
-use crate::core::message::Attachment;
+use crate::domain::ids::FileId;
+use crate::domain::limits;
+use crate::domain::message::Attachment;
+use crate::protocol::{self, ErrorCode};
 
 pub enum Error<E> {
     Source(E),
-    Hub(api::Error),
+    Hub(protocol::Error),
 }
 
-impl<E> From<api::Error> for Error<E> {
-    fn from(error: api::Error) -> Self {
+impl<E> From<protocol::Error> for Error<E> {
+    fn from(error: protocol::Error) -> Self {
         Self::Hub(error)
     }
 }
@@ -39,7 +39,7 @@ pub async fn receive<E>(
     token: Option<&str>,
     chunks: impl Stream<Item = Result<Bytes, E>>,
 ) -> Result<Attachment, Error<E>> {
-    id.check().map_err(api::Error::from)?;
+    id.check().map_err(protocol::Error::from)?;
     // The name becomes a path, and may come from anyone in a chat.
     let name = sanitise_file_name::sanitise(name);
     std::fs::create_dir_all(hub.home.files())?;
@@ -54,11 +54,11 @@ pub async fn receive<E>(
         hasher.update(&chunk);
         file.write_all(&chunk).await?;
     }
-    limits::check_file(&name, size).map_err(api::Error::from)?;
+    limits::check_file(&name, size).map_err(protocol::Error::from)?;
     file.flush().await?;
     file.sync_data().await?;
 
-    match hub.turn(|turn| Ok((turn.store().file_for(&id, token)?, turn.store().file(&id)?)))? {
+    match hub.transact(|tx| Ok((tx.store().file_for(&id, token)?, tx.store().file(&id)?)))? {
         (Some(earlier), _) => return Ok(earlier),
         (None, Some(_)) => {
             return Err(ErrorCode::Invalid.because("That id is taken. Use a random one.").into());
@@ -69,9 +69,9 @@ pub async fn receive<E>(
     let attachment = Attachment { id, name, mime_type, size, digest: hasher.into() };
     std::fs::create_dir_all(hub.home.folder_of(&attachment.id))?;
     scratch.persist(hub.home.file(&attachment)).map_err(|error| error.error)?;
-    hub.turn(|turn| {
-        turn.store().add_file(&attachment, turn.now())?;
-        Ok(turn.store().share_files(std::slice::from_ref(&attachment), token)?)
+    hub.transact(|tx| {
+        tx.store().add_file(&attachment, tx.now())?;
+        Ok(tx.store().share_files(std::slice::from_ref(&attachment), token)?)
     })?;
     Ok(attachment)
 }
@@ -86,11 +86,11 @@ pub fn sweep(hub: &Hub) {
 
 /// Removes the old folders that the store does not know: text that a hook wrote out for its host, or
 /// an upload that a crash kept from being recorded.
-pub fn prune_unknown(hub: &Hub) -> Result<(), api::Error> {
+pub fn prune_unknown(hub: &Hub) -> Result<(), protocol::Error> {
     for entry in std::fs::read_dir(hub.home.files()).into_iter().flatten().flatten() {
         let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
         let id = FileId(entry.file_name().to_string_lossy().into_owned());
-        if age > Some(limits::KEPT_FOR) && hub.turn(|turn| Ok(turn.store().file(&id)?))?.is_none() {
+        if age > Some(limits::KEPT_FOR) && hub.transact(|tx| Ok(tx.store().file(&id)?))?.is_none() {
             let _ = std::fs::remove_dir_all(entry.path());
         }
     }

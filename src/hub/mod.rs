@@ -1,23 +1,15 @@
 //! The hub: the one process for each user that owns the store, the timers and the connections.
 
-mod calls;
-mod desk;
-mod fetching;
+mod connections;
+mod engine;
 mod files;
-mod intake;
-mod lines;
-mod listener;
-mod person;
+mod handlers;
 mod process;
 mod profile;
-mod routes;
-mod screening;
-mod sender;
-mod setup;
 mod signals;
-mod speaker;
-mod upkeep;
+mod store;
 mod waiters;
+mod workers;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -25,25 +17,27 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::lines::Lines;
+use self::connections::Connections;
+use self::handlers::setup;
 use self::signals::Signals;
-use crate::clock;
-use crate::core::time::Time;
-use crate::home::Home;
-use crate::store::Store;
-use crate::switchboard::{Result, Switchboard, Topic, Turn};
+use self::workers::{presence, speaker, upkeep};
+use crate::domain::time::Time;
+use crate::hub::engine::{Engine, Result, Topic, Transaction};
+use crate::hub::store::Store;
+use crate::platform::clock;
+use crate::platform::home::Home;
 
 pub use process::start;
 
 pub struct Hub {
     home: Home,
-    switchboard: Mutex<Switchboard>,
+    engine: Mutex<Engine>,
     signals: Signals,
-    lines: Mutex<Lines>,
+    connections: Mutex<Connections>,
     voices: speaker::Voices,
     pairings: setup::Pairings,
     waiters: waiters::Waiters,
-    keyboard: Mutex<crate::surroundings::Surroundings>,
+    keyboard: Mutex<crate::platform::session_environment::SessionEnvironment>,
     started_at: Time,
     last_call: Mutex<Time>,
     stopping: CancellationToken,
@@ -54,9 +48,9 @@ pub struct Hub {
 impl Hub {
     fn new(home: Home, store: Store, lock: std::fs::File) -> Result<Arc<Self>> {
         let hub = Arc::new(Self {
-            switchboard: Mutex::new(Switchboard::new(store)),
+            engine: Mutex::new(Engine::new(store)),
             signals: Signals::default(),
-            lines: Mutex::new(Lines::new(&home)),
+            connections: Mutex::new(Connections::new(&home)),
             voices: Default::default(),
             pairings: Default::default(),
             waiters: Default::default(),
@@ -67,7 +61,7 @@ impl Hub {
             home,
             _lock: lock,
         });
-        hub.turn(|turn| turn.start())?;
+        hub.transact(|tx| tx.start())?;
         files::sweep(&hub);
         hub.refresh()?;
         Ok(hub)
@@ -77,15 +71,15 @@ impl Hub {
     async fn work(self: &Arc<Self>) {
         tokio::select! {
             () = upkeep::run_timers(self) => {}
-            () = desk::run(self) => {}
+            () = presence::run(self) => {}
             () = speaker::run(self) => {}
             () = upkeep::until_idle(self) => {}
         }
     }
 
     /// One transaction, after which whoever waits on what it changed is woken.
-    fn turn<T>(&self, work: impl FnOnce(&mut Turn) -> Result<T>) -> Result<T> {
-        let (value, changed) = self.switchboard.lock().turn(clock::now(), work)?;
+    fn transact<T>(&self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        let (value, changed) = self.engine.lock().transact(clock::now(), work)?;
         self.signals.raise(&changed);
         Ok(value)
     }
@@ -96,13 +90,13 @@ impl Hub {
         &self,
         topics: Vec<Topic>,
         deadline: Option<Time>,
-        mut check: impl FnMut(&mut Turn, bool) -> Result<ControlFlow<T, Option<Time>>>,
+        mut check: impl FnMut(&mut Transaction, bool) -> Result<ControlFlow<T, Option<Time>>>,
     ) -> Result<T> {
         let mut watch = self.signals.watch(topics);
         let mut expiry = std::pin::pin!(clock::sleep_until(deadline));
         let mut is_last = deadline.is_some_and(|deadline| deadline <= clock::now());
         loop {
-            let again_at = match self.turn(|turn| check(turn, is_last))? {
+            let again_at = match self.transact(|tx| check(tx, is_last))? {
                 ControlFlow::Break(value) => return Ok(value),
                 ControlFlow::Continue(time) => time,
             };

@@ -1,11 +1,11 @@
 //! One set of settings, with the accounts and the credentials that follow from it.
 
 use crate::channels::{self, Account, Recipient};
-use crate::core::message::{Destination, Place};
-use crate::settings::{Layer, Settings};
-use crate::surroundings::Surroundings;
-use crate::switchboard::Result;
-use crate::values::{Id, Secret};
+use crate::config::{Layer, Settings};
+use crate::domain::message::{Destination, Place};
+use crate::domain::values::{Id, Secret};
+use crate::hub::engine::Result;
+use crate::platform::session_environment::SessionEnvironment;
 
 const PROXY_VARIABLES: [&str; 6] =
     ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
@@ -19,7 +19,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(layer: &Layer, desk: &Surroundings) -> Result<Self> {
+    pub fn new(layer: &Layer, desktop_session: &SessionEnvironment) -> Result<Self> {
         let settings = layer.settings()?;
         let proxy_passwords = proxy_passwords(&settings);
         let mut profile =
@@ -30,7 +30,7 @@ impl Profile {
                 Err(incomplete) => profile.warnings.push(incomplete.to_string()),
             }
         }
-        profile.accounts.extend(profile.settings.desktop.account(desk));
+        profile.accounts.extend(profile.settings.desktop.account(desktop_session));
         Ok(profile)
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::switchboard::Topic;
+use crate::hub::engine::Topic;
 
 #[derive(Default)]
 pub struct Signals {

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::clock;
-use crate::core::ids::MessageId;
-use crate::core::time::Time;
+use crate::domain::ids::MessageId;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
-/// A front on another machine asks with one call and waits with the next, which comes within this time.
+/// A client on another machine asks with one call and waits with the next, which comes within this time.
 const NEXT_CALL: Duration = Duration::from_secs(5);
 
 #[derive(Default)]

@@ -15,8 +15,8 @@ use self::audio::Audio;
 use self::player::Players;
 use self::service::Service;
 use self::system::Engine;
-use crate::net;
-use crate::surroundings::Surroundings;
+use crate::platform::net;
+use crate::platform::session_environment::SessionEnvironment;
 
 pub use settings::{Keys, Misc, Provider, Transcribe, Tts};
 pub use transcribe::Transcriber;
@@ -37,7 +37,7 @@ pub struct Voice {
     pub tts: Tts,
     pub keys: Keys,
     pub network: net::Settings,
-    pub surroundings: Surroundings,
+    pub environment: SessionEnvironment,
 }
 
 pub struct Spoken {
@@ -49,9 +49,9 @@ pub struct Spoken {
 impl Voice {
     /// Whether there is a voice and a way to play it, without trying either.
     pub fn check(&self) -> Result<(), Problem> {
-        let has_player = || !Players::find(&self.surroundings).is_empty();
+        let has_player = || !Players::find(&self.environment).is_empty();
         let has_key = self.service().is_some_and(|service| service.is_ok());
-        match Engine::find(&self.tts.system, &self.surroundings) {
+        match Engine::find(&self.tts.system, &self.environment) {
             Some(engine) if !engine.needs_player() => Ok(()),
             None if !has_key => {
                 Err(self.missing_key().map_or(NO_VOICE.into(), |key| format!("{NO_VOICE} Or set {key}.")))
@@ -76,7 +76,7 @@ impl Voice {
 
     /// Returns when the sound has ended.
     pub async fn speak(&self, text: &str) -> Result<Spoken, Problem> {
-        let players = Players::find(&self.surroundings);
+        let players = Players::find(&self.environment);
         let fallback = match self.service() {
             Some(Ok(service)) => match self.speak_through(&service, text, &players).await {
                 Ok(()) => return Ok(Spoken { by: self.tts.provider.into(), fallback: None }),
@@ -85,7 +85,7 @@ impl Voice {
             // Having no key is how most people choose the system voice.
             Some(Err(_)) | None => None,
         };
-        let engine = Engine::find(&self.tts.system, &self.surroundings).ok_or_else(|| NO_VOICE.to_owned());
+        let engine = Engine::find(&self.tts.system, &self.environment).ok_or_else(|| NO_VOICE.to_owned());
         match async { engine?.speak(text, &players).await }.await {
             Ok(by) => Ok(Spoken { by, fallback }),
             Err(problem) => Err(fallback

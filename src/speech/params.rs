@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::Kind::*;
-use crate::values::parse_flag;
+use crate::domain::values::parse_flag;
 
 pub struct Param {
     /// In the settings; in kebab case after the provider's prefix, it is also the flag.

@@ -12,9 +12,9 @@ use tokio::sync::watch;
 use super::Problem;
 use super::audio::Format::{Aac, Flac, Mp3, Opus, Wav};
 use super::audio::{self, Audio, Format};
-use crate::child::{self, Supervised};
-use crate::clock;
-use crate::surroundings::Surroundings;
+use crate::platform::child::{self, Supervised};
+use crate::platform::clock;
+use crate::platform::session_environment::SessionEnvironment;
 
 /// A player that is still running this long after its sound should have ended is stuck.
 pub const GRACE: Duration = Duration::from_secs(5);
@@ -80,7 +80,7 @@ const PLAYERS: &[Player] = &[
 ];
 
 pub struct Players<'a> {
-    surroundings: &'a Surroundings,
+    environment: &'a SessionEnvironment,
     installed: Vec<(&'static Player, PathBuf)>,
 }
 
@@ -92,9 +92,9 @@ struct Sound {
 }
 
 impl<'a> Players<'a> {
-    pub fn find(surroundings: &'a Surroundings) -> Self {
-        let installed = PLAYERS.iter().filter_map(|player| Some((player, surroundings.find(player.name)?)));
-        Self { surroundings, installed: installed.collect() }
+    pub fn find(environment: &'a SessionEnvironment) -> Self {
+        let installed = PLAYERS.iter().filter_map(|player| Some((player, environment.find(player.name)?)));
+        Self { environment, installed: installed.collect() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -160,7 +160,7 @@ impl<'a> Players<'a> {
             let whole = changes.wait_for(|sound| sound.is_complete).await;
             whole.map_or(GRACE, |sound| audio::longest_duration(format, &sound.bytes, text) + GRACE)
         };
-        let mut command = self.surroundings.command(path);
+        let mut command = self.environment.command(path);
         let Input::Stdin(arguments) = player.input else {
             let limit = limit().await;
             let mut bytes = sound.borrow().bytes.clone();
@@ -169,7 +169,7 @@ impl<'a> Players<'a> {
             std::fs::write(&file, bytes)?;
             match player.input {
                 Input::Script([shell, arguments @ ..]) => {
-                    command = self.surroundings.command(shell.as_ref());
+                    command = self.environment.command(shell.as_ref());
                     command.args(arguments).env(FILE_VARIABLE, &file)
                 }
                 _ => command.arg(&file),

@@ -11,8 +11,8 @@ use super::Problem;
 use super::audio::Audio;
 use super::openai::PCM_RATE;
 use super::service::Service;
-use crate::text::excerpt;
-use crate::websocket::{self, WebSocket};
+use crate::domain::text::excerpt;
+use crate::platform::websocket::{self, WebSocket};
 
 pub const DEFAULT_MODEL: &str = "gpt-realtime-2.1-mini";
 /// The model is made for conversation, and would otherwise reply to the text.

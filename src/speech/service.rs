@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 
 use super::Problem;
 use super::audio::{Chunks, MOST_BYTES, OVERSIZED};
-use crate::net::{self, Http};
-use crate::text::excerpt;
-use crate::values::{Secret, mask};
+use crate::domain::text::excerpt;
+use crate::domain::values::{Secret, mask};
+use crate::platform::net::{self, Http};
 
 pub struct Service {
     pub name: &'static str,
@@ -112,8 +112,8 @@ impl Service {
     }
 }
 
-impl From<crate::core::failure::Failure> for Problem {
-    fn from(failure: crate::core::failure::Failure) -> Self {
+impl From<crate::domain::failure::Failure> for Problem {
+    fn from(failure: crate::domain::failure::Failure) -> Self {
         failure.reason
     }
 }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::params::{Elevenlabs, Minimax, Openai, Params};
 use super::service::Service;
-use crate::net;
-use crate::values::{BaseUrl, Id, Secret};
+use crate::domain::values::{BaseUrl, Id, Secret};
+use crate::platform::net;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]

@@ -10,8 +10,8 @@ use super::Problem;
 use super::audio::{self, Audio, Format};
 use super::player::{GRACE, Players};
 use super::settings::System;
-use crate::surroundings::Surroundings;
-use crate::{child, home};
+use crate::platform::session_environment::SessionEnvironment;
+use crate::platform::{child, home};
 
 const WINDOWS_SCRIPT: &str = "[Console]::InputEncoding = [Text.Encoding]::UTF8; Add-Type -AssemblyName System.Speech; \
     (New-Object Speech.Synthesis.SpeechSynthesizer).Speak([Console]::In.ReadToEnd())";
@@ -35,7 +35,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn find(settings: &System, surroundings: &Surroundings) -> Option<Self> {
+    pub fn find(settings: &System, environment: &SessionEnvironment) -> Option<Self> {
         let candidates = [
             (Program::Piper, settings.piper_model.is_some()),
             (Program::Say, cfg!(target_os = "macos")),
@@ -45,7 +45,7 @@ impl Engine {
             (Program::Espeak, true),
         ];
         candidates.into_iter().filter(|(_, applies)| *applies).find_map(|(program, _)| {
-            let mut command = surroundings.command(&surroundings.find(program.into())?);
+            let mut command = environment.command(&environment.find(program.into())?);
             command.args(arguments(program, settings));
             Some(Self { program, command })
         })

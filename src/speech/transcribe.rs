@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Problem;
 use super::service::Service;
 use super::settings::{Key, Keys, Transcribe};
-use crate::net;
+use crate::platform::net;
 
 const DEFAULT_MODEL: &str = "gpt-transcribe";
 const MOST_BYTES: u64 = 25 << 20;

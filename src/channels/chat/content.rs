@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::channels::{Inbound, RemoteFile};
-use crate::core::ids::Position;
-use crate::core::inbound::{Act, Context, Part};
-use crate::text::Unit;
+use crate::domain::ids::Position;
+use crate::domain::inbound::{Act, Context, Part};
+use crate::domain::text::Unit;
 
 const UNREADABLE: &str = "content of a kind that farhail does not know";
 

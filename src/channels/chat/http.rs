@@ -7,12 +7,12 @@ use reqwest::{Response, header};
 use url::Url;
 
 use crate::channels::Result;
-use crate::clock;
-use crate::core::failure::Class;
-use crate::core::time::{Time, hours};
-use crate::net::Http;
-use crate::values::Secret;
-use crate::websocket::{self, WebSocket};
+use crate::domain::failure::Class;
+use crate::domain::time::{Time, hours};
+use crate::domain::values::Secret;
+use crate::platform::clock;
+use crate::platform::net::Http;
+use crate::platform::websocket::{self, WebSocket};
 
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_WAIT: Duration = hours(24);

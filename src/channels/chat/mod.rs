@@ -4,8 +4,8 @@ pub mod content;
 pub mod http;
 
 use super::Outgoing;
-use crate::core::delivery::Purpose;
-use crate::core::message::Priority;
+use crate::domain::delivery::Purpose;
+use crate::domain::message::Priority;
 
 /// Whether a new post should mention those who may answer it. Only the last post of a card has the
 /// card's priority, and quiet hours lower it.

@@ -11,12 +11,12 @@ use zbus::{Proxy, Variant, connection};
 
 use crate::channels::guide::Finding;
 use crate::channels::{Batch, Channel, Event, Inbound, Outgoing, Posted, Recipient, Result, Resume};
-use crate::clock;
-use crate::core::button::Press;
-use crate::core::failure::Class;
-use crate::core::ids::PostId;
-use crate::core::layout::Abilities;
-use crate::core::message::{DESKTOP, Priority};
+use crate::domain::button::Press;
+use crate::domain::failure::Class;
+use crate::domain::ids::PostId;
+use crate::domain::layout::Abilities;
+use crate::domain::message::{DESKTOP, Priority};
+use crate::platform::clock;
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATIENCE: Duration = Duration::from_secs(5);

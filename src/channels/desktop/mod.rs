@@ -13,12 +13,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Account, Channel, Recipient};
-use crate::core::ids::{AccountId, ChatId, Digest};
-use crate::core::layout::{Abilities, Manner, Post};
-use crate::core::message::{DESKTOP, Place};
-use crate::surroundings::Surroundings;
-use crate::text::markdown::{Token, tokens};
-use crate::text::{Format, Text, Unit};
+use crate::domain::ids::{AccountId, ChatId, Digest};
+use crate::domain::layout::{Abilities, Manner, Post};
+use crate::domain::message::{DESKTOP, Place};
+use crate::domain::text::markdown::{Token, tokens};
+use crate::domain::text::{Format, Text, Unit};
+use crate::platform::session_environment::SessionEnvironment;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -33,13 +33,13 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn account(&self, surroundings: &Surroundings) -> Option<Account> {
-        let channel = self.enabled.then(|| channel(surroundings))??;
+    pub fn account(&self, environment: &SessionEnvironment) -> Option<Account> {
+        let channel = self.enabled.then(|| channel(environment))??;
         let Place { account, chat } = place();
         let recipients = vec![Recipient::sole(chat, Duration::ZERO)];
         Some(Account {
             id: account,
-            connection: Digest::of(&session_bus(surroundings)),
+            connection: Digest::of(&session_bus(environment)),
             recipients,
             secrets: Vec::new(),
             channel,
@@ -52,24 +52,24 @@ pub fn place() -> Place {
 }
 
 /// Whether `new` has a desktop, and not the one that `old` has.
-pub fn is_another(new: &Surroundings, old: &Surroundings) -> bool {
+pub fn is_another(new: &SessionEnvironment, old: &SessionEnvironment) -> bool {
     new != old && channel(new).is_some() && (session_bus(new) != session_bus(old) || channel(old).is_none())
 }
 
-fn channel(surroundings: &Surroundings) -> Option<Arc<dyn Channel>> {
+fn channel(environment: &SessionEnvironment) -> Option<Arc<dyn Channel>> {
     #[cfg(all(unix, not(any(target_os = "macos", target_os = "android"))))]
-    if let Some(address) = session_bus(surroundings) {
+    if let Some(address) = session_bus(environment) {
         return Some(Arc::new(bus::Bus::new(address)));
     }
-    Some(Arc::new(programs::Notifier::find(surroundings)?))
+    Some(Arc::new(programs::Notifier::find(environment)?))
 }
 
-fn session_bus(surroundings: &Surroundings) -> Option<String> {
+fn session_bus(environment: &SessionEnvironment) -> Option<String> {
     let beside = || {
-        Some(format!("{}/bus", surroundings.get("XDG_RUNTIME_DIR")?))
+        Some(format!("{}/bus", environment.get("XDG_RUNTIME_DIR")?))
             .filter(|path| std::path::Path::new(path).exists())
     };
-    surroundings.get("DBUS_SESSION_BUS_ADDRESS").or_else(|| Some(format!("unix:path={}", beside()?)))
+    environment.get("DBUS_SESSION_BUS_ADDRESS").or_else(|| Some(format!("unix:path={}", beside()?)))
 }
 
 /// About what a notification shows without being opened. GNOME has room for three buttons.

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use crate::channels::guide::{Finding, Health};
 use crate::channels::{Batch, Channel, Outgoing, Posted, Recipient, Result, Resume};
-use crate::core::failure::Class;
-use crate::core::ids::PostId;
-use crate::core::layout::Abilities;
-use crate::core::message::Priority;
-use crate::surroundings::Surroundings;
-use crate::{child, home};
+use crate::domain::failure::Class;
+use crate::domain::ids::PostId;
+use crate::domain::layout::Abilities;
+use crate::domain::message::Priority;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::platform::{child, home};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Reads the heading and the body as JSON, and borrows PowerShell's own registration as an app.
@@ -33,22 +33,22 @@ enum System {
 pub struct Notifier {
     system: System,
     program: PathBuf,
-    surroundings: Surroundings,
+    environment: SessionEnvironment,
 }
 
 impl Notifier {
-    pub fn find(surroundings: &Surroundings) -> Option<Self> {
+    pub fn find(environment: &SessionEnvironment) -> Option<Self> {
         let (system, name) = match std::env::consts::OS {
             "macos" => (System::Mac, "osascript"),
             "windows" => (System::Windows, "powershell"),
             _ => (System::Termux, "termux-notification"),
         };
-        Some(Self { system, program: surroundings.find(name)?, surroundings: surroundings.clone() })
+        Some(Self { system, program: environment.find(name)?, environment: environment.clone() })
     }
 
     async fn run(&self, program: &std::path::Path, arguments: Vec<String>, input: &str) -> Result<()> {
         let ran =
-            child::run(self.surroundings.command(program).args(arguments), input.as_bytes(), PATIENCE).await;
+            child::run(self.environment.command(program).args(arguments), input.as_bytes(), PATIENCE).await;
         ran.map(drop).map_err(|error| Class::Permanent.because(format!("{} {error}.", program.display())))
     }
 
@@ -70,7 +70,7 @@ impl Notifier {
             "--alert-once",
         ];
         let mut arguments = Vec::from(fixed.map(str::to_owned));
-        let [program, folder] = [&crate::os::own_program().ok()?, outgoing.home.path()]
+        let [program, folder] = [&crate::platform::os::own_program().ok()?, outgoing.home.path()]
             .map(|path| path.to_string_lossy().into_owned());
         for (number, button) in (1..).zip(&outgoing.post.buttons) {
             let command = shlex::try_join([&program, "hub", "press", &button.press.to_string()]).ok()?;

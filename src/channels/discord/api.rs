@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use crate::channels::Result;
 use crate::channels::chat::http::retry_after;
-use crate::core::failure::{Class, Failure};
-use crate::core::ids::ChatId;
-use crate::net::Http;
-use crate::values::Secret;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::ChatId;
+use crate::domain::values::Secret;
+use crate::platform::net::Http;
 
 const USER_AGENT: &str =
     concat!("DiscordBot (https://crates.io/crates/farhail, ", env!("CARGO_PKG_VERSION"), ")");

@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::api::Api;
 use super::content;
 use crate::channels::{Event, Inbound, TapId};
-use crate::clock;
-use crate::core::button::Press;
-use crate::core::ids::{ChatId, Code, EventId, Position, PostId, UserId};
-use crate::core::inbound::{Act, Command, Context, Person, Standing};
-use crate::core::time::Time;
+use crate::domain::button::Press;
+use crate::domain::ids::{ChatId, Code, EventId, Position, PostId, UserId};
+use crate::domain::inbound::{Act, Command, Context, Person, Standing};
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 /// An id's upper bits count milliseconds from the start of 2015.
 const EPOCH: i64 = 1_420_070_400_000;

@@ -14,8 +14,8 @@ use super::events::Interaction;
 use crate::channels::Result;
 use crate::channels::chat::http::open_socket;
 use crate::channels::pump::{Outlet, Pump};
-use crate::core::failure::Class;
-use crate::websocket::WebSocket;
+use crate::domain::failure::Class;
+use crate::platform::websocket::WebSocket;
 
 const DISPATCH: u8 = 0;
 const HEARTBEAT: u8 = 1;

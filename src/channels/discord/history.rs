@@ -8,10 +8,10 @@ use super::api::Api;
 use super::events::{self, Arrival, Message};
 use crate::channels::gap::unless_refused;
 use crate::channels::{Event, Result};
-use crate::clock;
-use crate::core::inbound::Spot;
-use crate::core::limits;
-use crate::core::time::Time;
+use crate::domain::inbound::Spot;
+use crate::domain::limits;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 const PAGE: usize = 100;
 

@@ -28,13 +28,13 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
-use crate::core::failure::Class;
-use crate::core::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
-use crate::core::layout::{Abilities, Manner};
-use crate::core::message::Priority;
-use crate::net::{self, Http};
-use crate::text::Unit;
-use crate::values::{BaseUrl, Secret};
+use crate::domain::failure::Class;
+use crate::domain::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
+use crate::domain::layout::{Abilities, Manner};
+use crate::domain::message::Priority;
+use crate::domain::text::Unit;
+use crate::domain::values::{BaseUrl, Secret};
+use crate::platform::net::{self, Http};
 
 pub use setup::GUIDE;
 
@@ -139,8 +139,8 @@ fn messages(outgoing: &Outgoing<'_>) -> String {
 
 fn in_thread(
     outgoing: &Outgoing<'_>,
-    failure: crate::core::failure::Failure,
-) -> crate::core::failure::Failure {
+    failure: crate::domain::failure::Failure,
+) -> crate::domain::failure::Failure {
     if outgoing.thread.is_some() && api::is_unusable_channel(&failure) {
         Class::ThreadGone.because(failure.reason)
     } else {

@@ -3,11 +3,11 @@
 
 use serde_json::{Value, json};
 
-use crate::core::button::{Action, Button};
-use crate::core::ids::UserId;
-use crate::core::layout::Post;
-use crate::text::markdown::{Style, Token, tokens};
-use crate::text::{Format, Text, Unit};
+use crate::domain::button::{Action, Button};
+use crate::domain::ids::UserId;
+use crate::domain::layout::Post;
+use crate::domain::text::markdown::{Style, Token, tokens};
+use crate::domain::text::{Format, Text, Unit};
 
 const ROW: usize = 5;
 const CONTENT_CHARS: usize = 2000;

@@ -16,9 +16,9 @@ use super::history::fetch_missed;
 use crate::channels::gap::Gap;
 use crate::channels::pump::Pump;
 use crate::channels::{Batch, Event, Result, Resume};
-use crate::clock;
-use crate::core::failure::{Class, Failure};
-use crate::core::time::{Time, hours};
+use crate::domain::failure::{Class, Failure};
+use crate::domain::time::{Time, hours};
+use crate::platform::clock;
 
 const IDENTIFIES_AN_HOUR: usize = 10;
 /// Left for whatever else uses the token.

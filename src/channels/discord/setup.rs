@@ -4,8 +4,8 @@ use super::USER_PREFIX;
 use super::api::{Api, Application};
 use crate::channels::Result;
 use crate::channels::guide::{ANSWERS, Field, Finding, Guide, Health, Hyperlink, Invitation, Link, SENDING};
-use crate::core::failure::Class;
-use crate::core::ids::{ChatId, UserId};
+use crate::domain::failure::Class;
+use crate::domain::ids::{ChatId, UserId};
 
 pub const GUIDE: Guide = Guide {
     service: "discord",

@@ -9,10 +9,10 @@ use super::features::Features;
 use super::meter::Meter;
 use super::topic::Topic;
 use crate::channels::Result;
-use crate::clock;
-use crate::core::ids::Digest;
-use crate::net::Http;
-use crate::values::Secret;
+use crate::domain::ids::Digest;
+use crate::domain::values::Secret;
+use crate::platform::clock;
+use crate::platform::net::Http;
 
 pub enum Login {
     Anonymous,

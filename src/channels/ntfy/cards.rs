@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use super::PAIR_LABEL;
 use super::budget::Worth;
 use crate::channels::{Inbound, Outgoing};
-use crate::core::ids::{Code, Nonce};
-use crate::core::inbound::Act;
+use crate::domain::ids::{Code, Nonce};
+use crate::domain::inbound::Act;
 
 const TAP_TO_PAIR: &str =
     "Typing does not pair, since a browser can type too. Tap the button in the ntfy app.";

@@ -6,8 +6,8 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::budget::DEFAULT_REFILL;
-use crate::core::failure::{Class, Failure};
-use crate::core::time::minutes;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::time::minutes;
 
 pub const NO_ATTACHMENTS: &str = "The ntfy server has attachments turned off.";
 /// For the limits on subscriptions, failed logins and the like. ntfy never names a wait.

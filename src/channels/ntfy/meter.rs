@@ -11,10 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::api::Api;
 use super::budget::{Budget, Overlap, Reading};
 use crate::channels::Result;
-use crate::clock;
-use crate::core::delivery::Purpose;
-use crate::core::ids::Digest;
-use crate::core::time::Time;
+use crate::domain::delivery::Purpose;
+use crate::domain::ids::Digest;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 /// Lets an answer reach its agent first, and one reading serve a burst of messages.
 const READING_DELAY: Duration = Duration::from_millis(50);

@@ -35,15 +35,15 @@ use super::{
     Account, Batch, Channel, Download, Event, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result,
     Resume,
 };
-use crate::clock;
-use crate::core::delivery::{Postponement, Purpose};
-use crate::core::failure::Class;
-use crate::core::ids::{AccountId, ChatId, Digest, PostId};
-use crate::core::layout::{Abilities, Manner, Post};
-use crate::core::limits;
-use crate::net::{self, Http};
-use crate::text::Unit;
-use crate::values::{BaseUrl, Id, Secret, Span};
+use crate::domain::delivery::{Postponement, Purpose};
+use crate::domain::failure::Class;
+use crate::domain::ids::{AccountId, ChatId, Digest, PostId};
+use crate::domain::layout::{Abilities, Manner, Post};
+use crate::domain::limits;
+use crate::domain::text::Unit;
+use crate::domain::values::{BaseUrl, Id, Secret, Span};
+use crate::platform::clock;
+use crate::platform::net::{self, Http};
 
 pub use setup::{GUIDE, PAIR_LABEL};
 

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::api::Api;
 use super::{PAIR_LABEL, errors, push, tags};
 use crate::channels::{Outgoing, Result};
-use crate::core::button::{self, Button};
-use crate::core::delivery::Purpose;
-use crate::core::failure::{Class, Failure};
-use crate::core::ids::{Digest, PostId};
-use crate::core::layout::Post;
-use crate::core::message::Priority;
-use crate::text::{Format, markdown};
+use crate::domain::button::{self, Button};
+use crate::domain::delivery::Purpose;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::{Digest, PostId};
+use crate::domain::layout::Post;
+use crate::domain::message::Priority;
+use crate::domain::text::{Format, markdown};
 
 /// Sent as a query: headers cannot hold every character, and JSON has a lower size limit.
 #[derive(Serialize)]

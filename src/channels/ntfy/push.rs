@@ -6,7 +6,7 @@
 //! keeps the buttons (`server/server_firebase.go`).
 
 use super::api::Api;
-use crate::text::Unit;
+use crate::domain::text::Unit;
 
 const PUSH: usize = 4000;
 /// One copy's keys, with the id, time, event, priority, tags, content type and sequence id.

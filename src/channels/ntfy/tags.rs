@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::ids::Nonce;
+use crate::domain::ids::Nonce;
 
 /// On all that any farhail publishes.
 pub const FARHAIL: &str = "farhail";

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::values::{Id, Secret};
+use crate::domain::values::{Id, Secret};
 
 const LONGEST: usize = 64;
 const REPLY_SUFFIX: &str = "-reply";

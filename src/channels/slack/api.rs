@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 
 use crate::channels::Result;
 use crate::channels::chat::http::retry_after;
-use crate::core::failure::{Class, Failure};
-use crate::net::Http;
-use crate::values::Secret;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::values::Secret;
+use crate::platform::net::Http;
 
 pub const TOO_MANY_SOCKETS: &str =
     "Other programs hold all of this app's sockets. Stop them, or give farhail an app of its own.";

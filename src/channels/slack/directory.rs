@@ -9,9 +9,9 @@ use tokio::sync::OnceCell;
 
 use super::api::{Api, Bot};
 use crate::channels::Result;
-use crate::clock;
-use crate::core::ids::{ChatId, UserId};
-use crate::core::inbound::Person;
+use crate::domain::ids::{ChatId, UserId};
+use crate::domain::inbound::Person;
+use crate::platform::clock;
 
 /// A detail that cannot be had must not hold a message up for long, let alone lose it.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);

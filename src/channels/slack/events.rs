@@ -9,10 +9,10 @@ use super::api::Api;
 use super::directory::Directory;
 use super::{content, markup};
 use crate::channels::{Event, Inbound, TapId};
-use crate::core::button::Press;
-use crate::core::ids::{ChatId, Code, EventId, Position, PostId, ThreadId};
-use crate::core::inbound::{Act, Command, Context, Standing};
-use crate::core::time::Time;
+use crate::domain::button::Press;
+use crate::domain::ids::{ChatId, Code, EventId, Position, PostId, ThreadId};
+use crate::domain::inbound::{Act, Command, Context, Standing};
+use crate::domain::time::Time;
 
 /// The events that the manifest subscribes to.
 #[derive(Deserialize)]

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::api::{Api, successful};
 use crate::channels::chat::http::get_file;
 use crate::channels::{RemoteFile, Result};
-use crate::core::failure::Class;
-use crate::net;
+use crate::domain::failure::Class;
+use crate::platform::net;
 
 /// A file's address may redirect from one of these to another, and each wants the token.
 const DOMAINS: [&str; 3] = ["slack.com", "slack-files.com", "slack-edge.com"];

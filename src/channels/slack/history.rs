@@ -9,10 +9,10 @@ use super::directory::Directory;
 use super::events::{self, Message};
 use crate::channels::gap::unless_refused;
 use crate::channels::{Event, Result, Resume};
-use crate::clock;
-use crate::core::ids::ChatId;
-use crate::core::limits;
-use crate::core::time::{Time, minutes};
+use crate::domain::ids::ChatId;
+use crate::domain::limits;
+use crate::domain::time::{Time, minutes};
+use crate::platform::clock;
 
 /// Events do not come strictly in order, so catching up starts this long before the last one.
 const OVERLAP: Duration = minutes(1);

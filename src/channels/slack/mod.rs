@@ -28,13 +28,13 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
-use crate::core::failure::Class;
-use crate::core::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
-use crate::core::layout::{Abilities, Manner, Post, Upload};
-use crate::core::limits;
-use crate::net::{self, Http};
-use crate::text::Unit;
-use crate::values::{BaseUrl, Secret};
+use crate::domain::failure::Class;
+use crate::domain::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
+use crate::domain::layout::{Abilities, Manner, Post, Upload};
+use crate::domain::limits;
+use crate::domain::text::Unit;
+use crate::domain::values::{BaseUrl, Secret};
+use crate::platform::net::{self, Http};
 
 pub use setup::GUIDE;
 

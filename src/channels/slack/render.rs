@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::api::Form;
-use crate::core::ids::{ChatId, UserId};
-use crate::core::layout::Post;
-use crate::text::Format;
-use crate::text::markdown::{Style, Token, tokens};
+use crate::domain::ids::{ChatId, UserId};
+use crate::domain::layout::Post;
+use crate::domain::text::Format;
+use crate::domain::text::markdown::{Style, Token, tokens};
 
 const SECTION: &str = "rich_text_section";
 /// Beyond this, formatting stays as written, to keep within the size of a message.
@@ -28,7 +28,8 @@ pub fn form(chat: &ChatId, post: &Post, mentions: &[UserId]) -> Form {
     // Only a notification shows `text`, and an edit refuses one over 4,000 bytes.
     let fallback = escape(&words.collect::<Vec<_>>().join("\n"));
     let calls: String = mentions.iter().map(|id| format!(" <@{id}>")).collect();
-    let fallback = crate::text::Unit::Bytes.clip(&fallback, 3900usize.saturating_sub(calls.len())) + &calls;
+    let fallback =
+        crate::domain::text::Unit::Bytes.clip(&fallback, 3900usize.saturating_sub(calls.len())) + &calls;
     vec![
         ("channel", chat.0.clone()),
         ("text", fallback),
@@ -65,7 +66,7 @@ fn blocks(post: &Post, mentions: &[&str]) -> Value {
     }
     let parts: Vec<_> =
         rich.0.into_iter().map(|(kind, elements)| json!({ "type": kind, "elements": elements })).collect();
-    let button = |(index, button): (usize, &crate::core::button::Button)| {
+    let button = |(index, button): (usize, &crate::domain::button::Button)| {
         let label = json!({ "type": "plain_text", "text": button.label, "emoji": false });
         json!({ "type": "button", "text": label, "action_id": format!("button-{index}"), "value": button.press.to_string() })
     };

@@ -16,11 +16,11 @@ use crate::channels::chat::http::open_socket;
 use crate::channels::gap::Gap;
 use crate::channels::pump::{Outlet, Pump};
 use crate::channels::{Batch, Result, Resume};
-use crate::clock;
-use crate::core::delivery::backoff;
-use crate::core::failure::Class;
-use crate::core::time::Time;
-use crate::websocket::WebSocket;
+use crate::domain::delivery::backoff;
+use crate::domain::failure::Class;
+use crate::domain::time::Time;
+use crate::platform::clock;
+use crate::platform::websocket::WebSocket;
 
 /// How long a socket that is being replaced is still read.
 const DRAIN: Duration = Duration::from_secs(15);

@@ -12,12 +12,12 @@ use serde_json::Value;
 use super::{errors, render};
 use crate::channels::Result;
 use crate::channels::chat::http::retry_after;
-use crate::clock;
-use crate::core::ids::ChatId;
-use crate::core::layout::Post;
-use crate::core::time::Time;
-use crate::net::Http;
-use crate::values::Secret;
+use crate::domain::ids::ChatId;
+use crate::domain::layout::Post;
+use crate::domain::time::Time;
+use crate::domain::values::Secret;
+use crate::platform::clock;
+use crate::platform::net::Http;
 
 /// Buttons share a row only while their labels stay readable on a narrow phone.
 const ROW_CHARS: usize = 24;

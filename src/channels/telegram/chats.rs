@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::channels::Inbound;
-use crate::core::ids::{ChatId, UserId};
-use crate::core::inbound::{Act, Person, Standing};
+use crate::domain::ids::{ChatId, UserId};
+use crate::domain::inbound::{Act, Person, Standing};
 
 #[derive(Deserialize)]
 pub struct Chat {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{ABILITIES, entities, media, rich};
 use crate::channels::chat::content::{Content, part_by_length, quotation};
-use crate::core::inbound::Part;
+use crate::domain::inbound::Part;
 
 /// The fields whose content has no form in text or as a file.
 const OMITTED: [(&str, &str); 11] = [

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use serde::Deserialize;
 
 use crate::channels::chat::content::shows_address;
-use crate::core::ids::Code;
+use crate::domain::ids::Code;
 
 #[derive(Deserialize)]
 pub struct Entity {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use reqwest::StatusCode;
 use serde::Deserialize;
 
-use crate::core::failure::{Class, Failure};
-use crate::core::ids::ChatId;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::ChatId;
 
 pub const NOT_MODIFIED: &str = "message is not modified";
 pub const TOO_BIG: &str = "A bot can fetch files of up to 20 MB.";

@@ -12,7 +12,7 @@ use super::api::{Api, Method};
 use super::{PUBLIC_API, errors};
 use crate::channels::Result;
 use crate::channels::chat::http::{get_file, retry_after};
-use crate::core::failure::Class;
+use crate::domain::failure::Class;
 
 const NOT_SERVED: &str = "The Bot API server at telegram.apiUrl keeps files on its own disk. Run it on \
     this machine with --local and let this user read its folder, or have a web server in front of it \
@@ -29,7 +29,7 @@ pub async fn fetch(api: &Api, file_id: &str) -> Result<Response> {
     let within_folder = within_bot_folder(&path, api.token.expose());
     if within_folder.is_some()
         && api.is_on_this_machine
-        && let Ok(bytes) = crate::home::stream(Path::new(&path)).await
+        && let Ok(bytes) = crate::platform::home::stream(Path::new(&path)).await
     {
         return Ok(hyper::Response::new(Body::wrap_stream(bytes)).into());
     }

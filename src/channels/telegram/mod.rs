@@ -33,13 +33,13 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
-use crate::core::failure::Class;
-use crate::core::ids::{AccountId, ChatId, Digest, Position, PostId, ThreadId, UserId};
-use crate::core::layout::{Abilities, Manner, Post, Upload};
-use crate::core::message::Priority;
-use crate::net::{self, Http};
-use crate::text::{Format, Text, Unit};
-use crate::values::{BaseUrl, Id, Secret};
+use crate::domain::failure::Class;
+use crate::domain::ids::{AccountId, ChatId, Digest, Position, PostId, ThreadId, UserId};
+use crate::domain::layout::{Abilities, Manner, Post, Upload};
+use crate::domain::message::Priority;
+use crate::domain::text::{Format, Text, Unit};
+use crate::domain::values::{BaseUrl, Id, Secret};
+use crate::platform::net::{self, Http};
 
 pub use setup::GUIDE;
 

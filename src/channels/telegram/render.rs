@@ -1,9 +1,9 @@
 //! A post as Telegram's HTML.
 
-use crate::core::ids::Code;
-use crate::core::layout::Post;
-use crate::text::markdown::{Style, Token, tokens};
-use crate::text::{Format, Text};
+use crate::domain::ids::Code;
+use crate::domain::layout::Post;
+use crate::domain::text::markdown::{Style, Token, tokens};
+use crate::domain::text::{Format, Text};
 
 /// Telegram drops formatting beyond 100 spans, and with a link its address.
 const MOST_SPANS: usize = 80;

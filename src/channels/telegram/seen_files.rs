@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::ids::Digest;
+use crate::domain::ids::Digest;
 
 const MOST_MESSAGES: usize = 200;
 

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use super::api::{Api, Bot, Method};
 use crate::channels::Result;
 use crate::channels::guide::{Field, Finding, Guide, Health, Hyperlink, Invitation, Link, SENDING};
-use crate::core::failure::Class;
-use crate::core::ids::ChatId;
+use crate::domain::failure::Class;
+use crate::domain::ids::ChatId;
 
 pub const GUIDE: Guide = Guide {
     service: "telegram",

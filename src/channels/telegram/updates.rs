@@ -10,10 +10,10 @@ use super::seen_files::SeenFiles;
 use super::{content, media};
 use crate::channels::chat::content::Content;
 use crate::channels::{Event, Inbound, TapId};
-use crate::core::button::Press;
-use crate::core::ids::{ChatId, Code, EventId, Position, PostId, ThreadId};
-use crate::core::inbound::{Act, Command, Context, Part};
-use crate::core::time::Time;
+use crate::domain::button::Press;
+use crate::domain::ids::{ChatId, Code, EventId, Position, PostId, ThreadId};
+use crate::domain::inbound::{Act, Command, Context, Part};
+use crate::domain::time::Time;
 
 pub const KINDS: &[&str] = &[
     "message",

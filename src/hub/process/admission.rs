@@ -13,9 +13,9 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use futures_util::StreamExt;
 
-use crate::api::{self, ATTACH, Call, ErrorCode, Status, Stop};
-use crate::client::ATTACHED_HEADER;
-use crate::os::server::{connection_limit, out_of_files};
+use crate::platform::os::server::{connection_limit, out_of_files};
+use crate::protocol::ATTACHED_HEADER;
+use crate::protocol::{self, ATTACH, Call, ErrorCode, Status, Stop};
 
 type Reserved = Arc<AtomicUsize>;
 
@@ -26,7 +26,7 @@ struct Reservation {
 }
 
 impl Reservation {
-    fn take(reserved: Reserved, connections: usize, limit: usize) -> Result<Self, api::Error> {
+    fn take(reserved: Reserved, connections: usize, limit: usize) -> Result<Self, protocol::Error> {
         let total = reserved.fetch_add(connections, Ordering::Relaxed) + connections;
         let reservation = Self { reserved, connections };
         if total > limit {
@@ -51,7 +51,7 @@ async fn admit(
     State(reserved): State<Reserved>,
     request: Request,
     next: Next,
-) -> Result<Response, api::Error> {
+) -> Result<Response, protocol::Error> {
     // The last sixteenth is never reserved: it is for parallel calls, and for looking at the hub.
     let (path, share) = (request.uri().path(), connection_limit() / 16);
     if path == ATTACH {

@@ -12,13 +12,14 @@ use anyhow::Context;
 
 use self::own_files::{Loss, OwnFiles};
 use self::watcher::Watcher;
-use super::{Hub, routes};
-use crate::home::{Home, Lock};
-use crate::os::server::Server;
-use crate::os::{self, Interrupts, Listener};
-use crate::store::Store;
+use super::Hub;
+use super::handlers::routes;
+use crate::hub::store::Store;
+use crate::platform::home::{Home, Lock};
+use crate::platform::os::server::Server;
+use crate::platform::os::{self, Interrupts, Listener};
 
-/// How long `rm -r` or `mv` gets to finish before the hub or its fronts write to the home again.
+/// How long `rm -r` or `mv` gets to finish before the hub or its clients write to the home again.
 const DELETION_PAUSE: Duration = Duration::from_millis(300);
 
 /// A hub that has its lock, its store and its socket.
@@ -40,9 +41,9 @@ pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
     let Some(mut lock) = home.try_lock(Lock::Hub).context("cannot lock the hub's folder")? else {
         return Ok(None);
     };
-    // Fronts read it only to name a hub that does not answer, so a full disk must not stop us here.
+    // Clients read it only to name a hub that does not answer, so a full disk must not stop us here.
     let _ = lock.set_len(0).and_then(|()| writeln!(lock, "{}", std::process::id()));
-    // This copy holds the lock until the process has closed all of its files, which `hub stop` waits for.
+    // This delivery holds the lock until the process has closed all of its files, which `hub stop` waits for.
     std::mem::forget(lock.try_clone()?);
     let store =
         Store::open(&home.store()).with_context(|| format!("cannot open {}", home.store().display()))?;
@@ -55,7 +56,7 @@ pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
 impl Ready {
     pub async fn serve(self) -> io::Result<()> {
         let Self { hub, mut files, listener, mut interrupts } = self;
-        tracing::info!(pid = std::process::id(), version = crate::api::VERSION, "started");
+        tracing::info!(pid = std::process::id(), version = crate::protocol::VERSION, "started");
         let served = tokio::select! {
             served = serve_while_at_home(&hub, &mut files, listener) => served,
             () = hub.work() => Ok(()),

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use crate::home::{Home, Lock};
-use crate::os::{Inode, Listener, Socket};
+use crate::platform::home::{Home, Lock};
+use crate::platform::os::{Inode, Listener, Socket};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// Fronts cannot reach the hub, but it can make a new socket.
+    /// Clients cannot reach the hub, but it can make a new socket.
     Socket,
     /// What the hub stores would be lost, or a second hub could start. It has to leave.
     StoreOrLock,

@@ -9,8 +9,8 @@ use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::Notify;
 
-use crate::home::Home;
-use crate::settings::Source;
+use crate::config::Source;
+use crate::platform::home::Home;
 
 /// How often to look when the system will not watch, as when the user's inotify limit is reached.
 const POLL: Duration = Duration::from_secs(1);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::time::Time;
+use crate::domain::time::Time;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rate {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bucket::{Bucket, Rate};
 use super::{Overlap, Reading};
-use crate::core::delivery::{Postponement, Purpose};
-use crate::core::time::{Time, hours, millis, minutes};
+use crate::domain::delivery::{Postponement, Purpose};
+use crate::domain::time::{Time, hours, millis, minutes};
 
 /// For all messages: 40 at once and 25 an hour, which is 240 in a working day.
 const PACE: Share = Share { at_once: 0.16, hourly: 0.1 };

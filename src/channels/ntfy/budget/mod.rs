@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use self::daily::Daily;
 use self::requests::Requests;
-use crate::core::delivery::{Postponement, Purpose};
-use crate::core::time::Time;
+use crate::domain::delivery::{Postponement, Purpose};
+use crate::domain::time::Time;
 
 pub use daily::Worth;
 pub use requests::DEFAULT_REFILL;

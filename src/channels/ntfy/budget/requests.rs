@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Reading;
 use super::bucket::{Bucket, Rate};
-use crate::core::delivery::{Postponement, Purpose};
-use crate::core::time::{Time, hours};
+use crate::domain::delivery::{Postponement, Purpose};
+use crate::domain::time::{Time, hours};
 
 /// The defaults of `visitor-request-limit-burst` and `visitor-request-limit-replenish`.
 const DEFAULT_SIZE: f64 = 60.0;

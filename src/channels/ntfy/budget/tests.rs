@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::core::time::{hours, minutes};
+use crate::domain::time::{hours, minutes};
 
 /// Eight in the morning, UTC.
 const MORNING: Time = Time(1_800_000_000_000);

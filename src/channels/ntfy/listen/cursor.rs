@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::api::Api;
 use super::line::Line;
-use crate::clock;
-use crate::core::time::Time;
+use crate::channels::ntfy::api::Api;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 /// Times, and not a message id: given an id that it has forgotten, the server replays its whole
 /// cache. The last second is heard again, which is harmless.

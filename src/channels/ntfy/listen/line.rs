@@ -3,14 +3,14 @@
 use reqwest::Response;
 use serde::Deserialize;
 
-use super::super::api::Api;
-use super::super::{CHAT, publish, tags};
+use crate::channels::ntfy::api::Api;
+use crate::channels::ntfy::{CHAT, publish, tags};
 use crate::channels::{Event, FileKind, Inbound, RemoteFile, Result};
-use crate::core::button::Press;
-use crate::core::ids::{ChatId, Code, EventId, Nonce, Position, PostId};
-use crate::core::inbound::{Act, Command, Context, Echo, Person, Standing};
-use crate::core::limits;
-use crate::core::time::Time;
+use crate::domain::button::Press;
+use crate::domain::ids::{ChatId, Code, EventId, Nonce, Position, PostId};
+use crate::domain::inbound::{Act, Command, Context, Echo, Person, Standing};
+use crate::domain::limits;
+use crate::domain::time::Time;
 
 const FROM_BROWSER: &str = "That tap came from a browser, which gets nothing once its tab is closed. \
     Subscribe in the ntfy app, and tap the button there.";

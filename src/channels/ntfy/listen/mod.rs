@@ -19,10 +19,10 @@ use super::api::Api;
 use super::errors;
 use super::meter::Saved;
 use crate::channels::{Batch, Result, Resume};
-use crate::clock;
-use crate::core::failure::Failure;
-use crate::core::ids::Position;
-use crate::core::time::{Time, minutes};
+use crate::domain::failure::Failure;
+use crate::domain::ids::Position;
+use crate::domain::time::{Time, minutes};
+use crate::platform::clock;
 
 /// How long to poll after the stream was held back once, twice, and more often in a row. Once may
 /// have been the network.

@@ -12,13 +12,13 @@ use serde::Deserialize;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::super::api::Api;
 use super::cursor::Cursor;
 use super::line::{self, Kind, Line};
 use super::{Heard, Progress};
+use crate::channels::ntfy::api::Api;
 use crate::channels::{Result, Resume};
-use crate::clock;
-use crate::core::time::{Time, minutes};
+use crate::domain::time::{Time, minutes};
+use crate::platform::clock;
 
 /// Between two looks at the total while a question is open, and otherwise.
 const EAGER: Duration = Duration::from_secs(1);

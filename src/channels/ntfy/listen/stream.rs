@@ -14,16 +14,16 @@ use std::time::Duration;
 use reqwest::Response;
 use tokio::time::Instant;
 
-use super::super::api::Api;
-use super::super::budget::DEFAULT_REFILL;
-use super::super::errors;
 use super::cursor::{self, Cursor};
 use super::line::{self, Kind, Line};
 use super::{Heard, Progress};
 use crate::channels::Result;
-use crate::clock;
-use crate::core::failure::Class;
-use crate::core::time::Time;
+use crate::channels::ntfy::api::Api;
+use crate::channels::ntfy::budget::DEFAULT_REFILL;
+use crate::channels::ntfy::errors;
+use crate::domain::failure::Class;
+use crate::domain::time::Time;
+use crate::platform::clock;
 
 /// No ntfy event comes near this.
 const LONGEST_LINE: usize = 1 << 20;

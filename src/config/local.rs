@@ -1,0 +1,296 @@
+//! A client's own sources: its flags, its environment and its file.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+
+use super::addresses::withhold_credentials;
+use super::source::{PING_A_HUMAN, SIMPLE_NOTIFY, file_of};
+use super::{Changes, Error, Layer, Overlay, Settings, Source};
+use crate::platform::home::{self, Home};
+
+/// The variables that stand for a setting; of two for the same, the later wins.
+const VARIABLES: &[(&str, &[&str])] = &[
+    ("TELEGRAM_BOT_TOKEN", TELEGRAM_PAIR[0]),
+    ("TELEGRAM_CHAT_ID", TELEGRAM_PAIR[1]),
+    ("TELEGRAM_API_URL", &["telegram", "apiUrl"]),
+    ("NTFY_SERVER_URL", &["ntfy", "serverUrl"]),
+    ("NTFY_TOPIC", &["ntfy", "topic"]),
+    ("NTFY_TOKEN", &["ntfy", "token"]),
+    ("NTFY_USER", &["ntfy", "user"]),
+    ("NTFY_PASSWORD", &["ntfy", "password"]),
+    ("OPENAI_API_KEY", &["keys", "openai", "apiKey"]),
+    ("OPENAI_BASE_URL", &["keys", "openai", "baseUrl"]),
+    ("FAL_API_KEY", &["keys", "fal", "apiKey"]),
+    ("FAL_KEY", &["keys", "fal", "apiKey"]),
+    ("FAL_BASE_URL", &["keys", "fal", "baseUrl"]),
+];
+const TELEGRAM_PAIR: [&[&str]; 2] = [&["telegram", "botToken"], &["telegram", "chatId"]];
+const FILE_VARIABLES: [&str; 2] = ["FARHAIL_CONFIG", "PING_A_HUMAN_CONFIG"];
+
+/// Whether the hub must not inherit this variable from whichever client happens to start it.
+pub fn is_settings_variable(name: &str) -> bool {
+    let is_token =
+        ["MCP_AUTH_TOKEN", "MCP_BEARER_TOKEN", "MCP_BASIC_PASS"].iter().any(|token| name.ends_with(token));
+    is_token || FILE_VARIABLES.contains(&name) || VARIABLES.iter().any(|(known, _)| *known == name)
+}
+
+/// The server that a client stands in for, whose file and habits it then prefers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heritage {
+    #[default]
+    None,
+    SimpleNotify,
+    PingAHuman,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Provenance {
+    File,
+    Environment,
+    Flag,
+}
+
+#[derive(Clone)]
+pub struct Local {
+    hubs: Source,
+    /// Present when the client may be reading something else than the hub does.
+    own: Option<Source>,
+    named: Option<PathBuf>,
+    /// Whether a named file that does not exist is an error.
+    must_exist: bool,
+    /// Settings that stay as they were, whatever the files come to say.
+    pinned: Option<Layer>,
+    /// Whether saved credentials are kept from the servers that flags and variables name.
+    withholds_credentials: bool,
+    heritage: Heritage,
+    variables: Layer,
+    flags: Layer,
+}
+
+impl Local {
+    pub fn new(home: &Home, file: Option<PathBuf>, flags: Layer, heritage: Heritage) -> Self {
+        let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let named = file.or_else(|| FILE_VARIABLES.into_iter().find_map(variable).map(PathBuf::from));
+        let named = named.and_then(|path| std::path::absolute(home::expand(&path)).ok());
+        let xdg = || variable("XDG_CONFIG_HOME").map(PathBuf::from);
+        let own = match (&named, heritage) {
+            (Some(path), _) => Some(Source::new(path.clone(), Vec::new())),
+            (None, Heritage::None) => None,
+            (None, Heritage::SimpleNotify) => Some(Source::new(
+                home.settings(),
+                vec![file_of(PING_A_HUMAN, None), file_of(SIMPLE_NOTIFY, xdg())],
+            )),
+            (None, Heritage::PingAHuman) => Some(Source::new(
+                home.settings(),
+                vec![file_of(SIMPLE_NOTIFY, None), file_of(PING_A_HUMAN, None)],
+            )),
+        };
+        let mut variables = Layer::default();
+        for (name, path) in VARIABLES {
+            variable(name).into_iter().for_each(|value| variables.set(path, value.into()));
+        }
+        Self {
+            hubs: Source::of(home),
+            own,
+            named,
+            must_exist: heritage == Heritage::None,
+            pinned: None,
+            withholds_credentials: false,
+            heritage,
+            variables,
+            flags,
+        }
+    }
+
+    /// What to send with the next call, and what to warn of.
+    pub fn overlay(&mut self) -> Result<(Overlay, Option<String>), Error> {
+        if self.pinned.is_some() {
+            return Ok((Overlay { file: self.pinned.clone(), overrides: Layer::default() }, None));
+        }
+        let (mut overlay, warning) = self.read_sources()?;
+        if self.withholds_credentials {
+            let saved = self.saved()?;
+            let kept = withhold_credentials(&saved, &overlay.overrides);
+            if kept != saved {
+                overlay.file = Some(kept);
+            }
+        }
+        Ok((overlay, warning))
+    }
+
+    fn read_sources(&mut self) -> Result<(Overlay, Option<String>), Error> {
+        let Some(own) = &mut self.own else {
+            return Ok((Overlay { file: None, overrides: self.overrides(None) }, None));
+        };
+        own.refresh();
+        self.hubs.refresh();
+        let missing = self.named.as_ref().filter(|path| !path.exists() && !own.is_saving());
+        if let Some(path) = missing.filter(|_| self.must_exist) {
+            return Err(Error::Unreadable { path: path.clone(), cause: "it does not exist".into() });
+        }
+        let warning = own
+            .warning()
+            .or(missing.map(|path| format!("The settings file {} does not exist.", path.display())));
+        let file = own.layer()?.clone();
+        let overrides = self.overrides(Some(&file));
+        Ok((Overlay { file: Some(file).filter(|file| self.hubs.layer() != Ok(file)), overrides }, warning))
+    }
+
+    fn overrides(&self, file: Option<&Layer>) -> Layer {
+        let mut overrides = self.variables.clone();
+        // Half of the pair is more likely some project's own bot than a setting for farhail. So is
+        // all of it, to a server that never read these variables and has a bot already.
+        let has_bot = [file, Some(&self.flags)]
+            .into_iter()
+            .flatten()
+            .any(|layer| layer.get(TELEGRAM_PAIR[0]).is_some());
+        if TELEGRAM_PAIR.iter().any(|path| overrides.get(path).is_none())
+            || self.heritage == Heritage::SimpleNotify && has_bot
+        {
+            TELEGRAM_PAIR.iter().for_each(|path| drop(overrides.take(path)));
+        }
+        overrides.merge(self.flags.clone());
+        // As in simple-notify-mcp, these variables beat the flags too.
+        if let Some(keys) = self.variables.get(&["keys"]) {
+            overrides.set(&["keys"], keys.clone());
+        }
+        overrides
+    }
+
+    /// The settings as the hub will work them out for this client.
+    pub fn settings(&mut self) -> Result<Settings, Error> {
+        self.layer()?.settings().map_err(|error| self.blame(error))
+    }
+
+    /// Names the variable behind a bad value, which the person would look for in the file in vain.
+    fn blame(&self, error: Error) -> Error {
+        let Error::Value { key, .. } = &error else { return error };
+        let is_cause = |(name, path): &&(&str, &[&str])| {
+            path.join(".") == *key && env::var_os(name).is_some() && self.flags.get(path).is_none()
+        };
+        match VARIABLES.iter().rfind(is_cause) {
+            Some((name, _)) => Error::Variable { name, error: Box::new(error) },
+            None => error,
+        }
+    }
+
+    pub fn layer(&mut self) -> Result<Layer, Error> {
+        let (overlay, _) = self.overlay()?;
+        self.hubs.refresh();
+        Ok(overlay.onto(overlay.file.as_ref().map_or_else(|| self.hubs.layer(), Ok)?))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.file().warning()
+    }
+
+    /// Where the value in effect comes from.
+    pub fn provenance(&mut self, path: &[&str]) -> Option<Provenance> {
+        let value = self.layer().ok()?.get(path)?.clone();
+        let sources = [(&self.variables, Provenance::Environment), (&self.flags, Provenance::Flag)];
+        Some(
+            sources
+                .into_iter()
+                .find(|(layer, _)| layer.get(path) == Some(&value))
+                .map_or(Provenance::File, |(_, source)| source),
+        )
+    }
+
+    pub fn variable_for(&self, path: &[&str]) -> Option<&serde_json::Value> {
+        self.variables.get(path)
+    }
+
+    /// For a command that will make the named file.
+    pub fn creating(self) -> Self {
+        Self { must_exist: false, ..self }
+    }
+
+    /// For a process whose flags and variables an agent may have chosen.
+    pub fn withholding_credentials(self) -> Self {
+        Self { withholds_credentials: true, ..self }
+    }
+
+    /// Whether a saved credential is out of use here, because it belongs to another server.
+    pub fn is_withholding(&mut self) -> bool {
+        let (Ok(saved), Ok((overlay, _))) = (self.saved(), self.read_sources()) else { return false };
+        self.withholds_credentials && withhold_credentials(&saved, &overlay.overrides) != saved
+    }
+
+    /// Exactly these settings, whatever the sources say.
+    pub fn pinned_to(&self, layer: Layer) -> Self {
+        Self { pinned: Some(layer), ..self.clone() }
+    }
+
+    /// This process's file, without its flags and variables.
+    pub fn file_alone(&self) -> Self {
+        Self { variables: Layer::default(), flags: Layer::default(), ..self.clone() }
+    }
+
+    /// The hub's file, and nothing of this process's.
+    pub fn hubs_file_alone(&self) -> Self {
+        Self { own: None, named: None, ..self.file_alone() }
+    }
+
+    /// What the file says, without the flags and variables.
+    pub fn saved(&mut self) -> Result<Layer, Error> {
+        let file = self.own.as_mut().unwrap_or(&mut self.hubs);
+        file.refresh();
+        file.layer().cloned()
+    }
+
+    /// Fails if a source is broken at present, even while its last good contents are still in use.
+    pub fn check(&mut self) -> anyhow::Result<()> {
+        self.settings()?;
+        match self.warning() {
+            Some(problem) => bail!(problem),
+            None => Ok(()),
+        }
+    }
+
+    /// The flag or variable that gives a dotted key another value than `saved`, as the person knows it.
+    pub fn overrider(&mut self, key: &str, saved: Option<&serde_json::Value>) -> Option<String> {
+        let value = self.overlay().ok()?.0.overrides.at(key).filter(|&value| Some(value) != saved)?.clone();
+        let is_cause = |(name, path): &&(&str, &[&str])| {
+            path.join(".") == key && env::var(name).is_ok_and(|set| value == set)
+        };
+        Some(match VARIABLES.iter().rfind(is_cause).filter(|_| self.variables.at(key) == Some(&value)) {
+            Some((name, _)) => format!("variable {name}"),
+            None => format!("flag for {key}"),
+        })
+    }
+
+    /// For when a command's flags have ended with it.
+    pub fn without_flags(&self) -> Self {
+        Self { flags: Layer::default(), ..self.clone() }
+    }
+
+    /// The first save imports the files of the servers that farhail replaces.
+    pub fn save(&mut self, home: &Home, changes: &Changes) -> anyhow::Result<()> {
+        home.create()?;
+        self.layer()?;
+        super::save::save(self.target(), self.file().layer()?, changes)
+    }
+
+    fn file(&self) -> &Source {
+        self.own.as_ref().unwrap_or(&self.hubs)
+    }
+
+    /// The file that a save writes.
+    pub fn target(&self) -> &Path {
+        self.file().main()
+    }
+
+    /// The file in effect, or else the one to create.
+    pub fn path(&self) -> &Path {
+        self.file().path()
+    }
+
+    /// Every file that may hold settings.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.own.iter().chain([&self.hubs]).flat_map(Source::paths)
+    }
+}

@@ -1,0 +1,147 @@
+//! A settings file, which is read again at each call.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use super::{Error, Layer};
+use crate::platform::home::Home;
+
+pub(super) const PING_A_HUMAN: &str = "ping-a-human";
+pub(super) const SIMPLE_NOTIFY: &str = "simple-notify-mcp";
+
+/// Where a replaced server keeps its settings: in `folder`, or else in `~/.config`.
+pub(super) fn file_of(server: &str, folder: Option<PathBuf>) -> PathBuf {
+    folder
+        .unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".config"))
+        .join(server)
+        .join("config.json")
+}
+
+/// The files that were read, with their contents.
+type Texts = Vec<(PathBuf, String)>;
+
+/// During a save, and after a broken edit, it keeps giving the last good contents.
+#[derive(Clone)]
+pub struct Source {
+    main: PathBuf,
+    /// Read, and merged with the last winning, for as long as `main` does not exist.
+    stand_ins: Vec<PathBuf>,
+    texts: Option<Texts>,
+    /// When a file was first found blank or missing, until that is taken to be on purpose.
+    saving_since: Option<Instant>,
+    good: Option<Layer>,
+    broken: Option<Error>,
+}
+
+impl Source {
+    /// An editor empties or removes a file for an instant as it saves. A file that stays so for this
+    /// long was meant to.
+    pub const LONGEST_SAVE: Duration = Duration::from_secs(2);
+
+    /// The hub's own file, or else those of the servers that farhail replaces.
+    pub fn of(home: &Home) -> Self {
+        Self::new(home.settings(), [PING_A_HUMAN, SIMPLE_NOTIFY].map(|server| file_of(server, None)).into())
+    }
+
+    pub(super) fn new(main: PathBuf, stand_ins: Vec<PathBuf>) -> Self {
+        Self { main, stand_ins, texts: None, saving_since: None, good: None, broken: None }
+    }
+
+    /// Returns whether the settings have changed.
+    pub fn refresh(&mut self) -> bool {
+        let mut texts = self.read_noting_saves();
+        // A process that has only just started has no earlier contents to go on with.
+        while self.is_saving() && self.good.is_none() {
+            thread::sleep(Duration::from_millis(10));
+            texts = self.read_noting_saves();
+        }
+        if self.is_saving() {
+            return false;
+        }
+        let parsed = texts.and_then(|texts| {
+            if self.texts.as_ref() == Some(&texts) {
+                return Ok(None);
+            }
+            let mut layer = Layer::default();
+            for (path, text) in &texts {
+                layer.merge(Layer::parse(text, path)?);
+            }
+            self.texts = Some(texts);
+            Ok(Some(layer))
+        });
+        self.broken = parsed.as_ref().err().cloned();
+        parsed.ok().flatten().map(|layer| self.good = Some(layer)).is_some()
+    }
+
+    /// Whether the last refresh found a file in the middle of a save.
+    pub fn is_saving(&self) -> bool {
+        self.saving_since.is_some()
+    }
+
+    fn read_noting_saves(&mut self) -> Result<Texts, Error> {
+        let texts = self.read();
+        let since = self.saving_since.unwrap_or_else(Instant::now);
+        let is_saving = texts.as_ref().is_ok_and(|texts| self.was_just_emptied(texts));
+        self.saving_since = (is_saving && since.elapsed() < Self::LONGEST_SAVE).then_some(since);
+        texts
+    }
+
+    /// The files' own times count, since a client may look long after the person emptied one.
+    fn was_just_emptied(&self, texts: &Texts) -> bool {
+        let before = self.texts.as_deref().unwrap_or_default();
+        let blanked = texts.iter().filter(|file| file.1.trim().is_empty() && !before.contains(file));
+        // Stand-ins go unread once the main file exists.
+        let has_main = texts.iter().any(|(path, _)| *path == self.main);
+        let removed = before.iter().filter(|(old, _)| !has_main && texts.iter().all(|(path, _)| path != old));
+        blanked
+            .chain(removed)
+            .any(|(path, _)| age_of_change(path).is_some_and(|age| age < Self::LONGEST_SAVE))
+    }
+
+    fn read(&self) -> Result<Texts, Error> {
+        let read = |path: &PathBuf| match fs::read_to_string(path) {
+            Ok(text) => Some(Ok((path.clone(), text))),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => Some(Err(Error::Unreadable { path: path.clone(), cause: error.to_string() })),
+        };
+        match read(&self.main) {
+            Some(main) => Ok(vec![main?]),
+            None => self.stand_ins.iter().filter_map(read).collect(),
+        }
+    }
+
+    /// Fails only if the file has not been good since this process began.
+    pub fn layer(&self) -> Result<&Layer, Error> {
+        let unread =
+            || Error::Unreadable { path: self.main.clone(), cause: "it has not been read yet".into() };
+        self.good.as_ref().ok_or_else(|| self.broken.clone().unwrap_or_else(unread))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let kept = if self.good.is_some() { " The last good settings are still in use." } else { "" };
+        self.broken.as_ref().map(|error| format!("{error}{kept}"))
+    }
+
+    /// The file that has the last word, or else the one to create.
+    pub fn path(&self) -> &Path {
+        self.texts.iter().flatten().last().map_or(&self.main, |(path, _)| path)
+    }
+
+    /// The only file that is ever written.
+    pub fn main(&self) -> &Path {
+        &self.main
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.main].into_iter().chain(&self.stand_ins).map(PathBuf::as_path)
+    }
+}
+
+/// How long ago the file was written, or else removed from its folder.
+fn age_of_change(path: &Path) -> Option<Duration> {
+    let target = path.parent()?.join(fs::read_link(path).unwrap_or_else(|_| path.into()));
+    let changed = fs::metadata(path).or_else(|_| fs::metadata(target.with_file_name("."))).ok()?;
+    Some(changed.modified().ok()?.elapsed().unwrap_or_default())
+}

@@ -1,0 +1,49 @@
+//! What the holder of a token may do, and what a token looks like.
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::{AgentId, unguessable};
+
+/// The name of the token that is made on the first run, or given in the environment.
+pub const DEFAULT_NAME: &str = "default";
+
+const PREFIX: &str = "fh_";
+const RANDOM_CHARS: usize = 44;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    /// May notify, ask and read its own inbox.
+    Agent,
+    /// May also see everything, and answer.
+    Person,
+}
+
+/// What a token entitles its holder to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "Grant")]
+pub struct Access {
+    pub name: String,
+    pub role: Role,
+}
+
+impl Access {
+    /// An agent's id and name as the hub knows them, which no other token can claim. A token that
+    /// was given no name leaves it to the machine to say its own.
+    pub fn brand(&self, agent: &AgentId, name: &str, hostname: Option<&str>) -> (AgentId, String) {
+        let machine = if self.name == DEFAULT_NAME { hostname.unwrap_or("remote") } else { &self.name };
+        let name = crate::domain::text::Unit::Bytes.clip(name, 45);
+        (AgentId(format!("{}/{agent}", self.name)), format!("{name} · {machine}"))
+    }
+}
+
+pub fn new_secret() -> String {
+    format!("{PREFIX}{}{}", unguessable(), unguessable())
+}
+
+/// The length of the token that `text` starts with. Only hashes are kept, so one is known by its shape.
+pub fn length_at_start(text: &str) -> Option<usize> {
+    let random = text.strip_prefix(PREFIX)?.get(..RANDOM_CHARS)?;
+    random.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(PREFIX.len() + RANDOM_CHARS)
+}

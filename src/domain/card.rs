@@ -1,0 +1,236 @@
+//! What the person sees of a message, before it is fitted to a service's size.
+
+use super::button::{Action, Button, Press};
+use super::chooser::Chooser;
+use super::delivery::Delivery;
+use super::layout::{Abilities, Manner};
+use super::message::{Attachment, Message, Origin, Priority};
+use super::question::{Mode, Outcome, Question, State, list};
+use super::time::roughly;
+use crate::domain::text::{Text, Unit, excerpt};
+
+/// No footer is longer, in the service's own unit. The room is kept free from the start, so that showing an
+/// outcome never moves text from one part to another.
+pub const FOOTER_ROOM: usize = 280;
+pub const SETTLED_AT_DESK: &str = "✔ Settled at the desk.";
+const TITLE_BYTES: usize = 120;
+
+#[derive(Clone, Debug)]
+pub struct Card {
+    /// Starts with the `#code` on a question.
+    pub heading: String,
+    pub body: Vec<Text>,
+    /// May come as a file without making the card incomplete.
+    pub details: Option<Text>,
+    pub files: Vec<Attachment>,
+    /// The part that changes; present on any card that can.
+    pub footer: Option<String>,
+    pub buttons: Vec<Button>,
+    /// What the buttons take of a post's length. It stays the same once they are gone.
+    pub button_room: usize,
+    /// Present on an approval: the footer for when the card cannot be shown whole.
+    pub footer_if_cut: Option<String>,
+    pub priority: Priority,
+    pub is_closed: bool,
+}
+
+/// A message together with its current state.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Plain,
+    Question(Question),
+    Chooser(Chooser),
+}
+
+impl Subject {
+    pub fn is_closed(&self) -> bool {
+        match self {
+            Self::Plain => false,
+            Self::Question(question) => !question.is_open(),
+            Self::Chooser(chooser) => chooser.ending.is_some(),
+        }
+    }
+
+    pub fn answered_from(&self) -> Option<&Origin> {
+        let Self::Question(question) = self else { return None };
+        let Outcome::Answered(answer) = question.outcome()? else { return None };
+        answer.reply.origin.as_ref()
+    }
+}
+
+impl Card {
+    pub fn new(message: &Message, subject: &Subject, delivery: &Delivery, can: &Abilities) -> Self {
+        let content = &message.content;
+        let mut card = Self {
+            heading: message.author.as_ref().map_or("farhail".into(), |agent| agent.name.clone()),
+            body: Vec::new(),
+            details: content.details.clone(),
+            // A card that is shown again stands below the first, and its files.
+            files: if delivery.reply_to.is_none() { content.files.clone() } else { Vec::new() },
+            footer: None,
+            buttons: Vec::new(),
+            button_room: 0,
+            footer_if_cut: None,
+            priority: content.priority,
+            is_closed: subject.is_closed(),
+        };
+        match content.title.as_deref().map(str::trim) {
+            None | Some("") => {}
+            Some(title)
+                if title.len().max(can.unit.count(title)) <= TITLE_BYTES
+                    && !title.contains(char::is_control) =>
+            {
+                card.heading = format!("{}: {title}", card.heading);
+            }
+            Some(title) => card.body.push(Text::plain(title)),
+        }
+        card.body.push(content.body.clone());
+        card.body.extend(
+            delivery
+                .delay
+                .map(|delay| Text::plain(format!("⏱ Written {} before it arrived.", roughly(delay)))),
+        );
+        match subject {
+            Subject::Plain => {}
+            Subject::Question(question) => card.ask(question, delivery, can),
+            Subject::Chooser(chooser) => card.choose(chooser, delivery, can),
+        }
+        if subject.is_closed() {
+            card.buttons.clear();
+            // Where it has to be sent anew, it needs no one's attention.
+            card.priority = Priority::Low;
+        }
+        card
+    }
+
+    /// Closes the card with words of farhail's own, such as what happened at the desk.
+    pub fn with_note(self, note: Option<&str>) -> Self {
+        let Some(note) = note else { return self };
+        Self {
+            footer: Some(Unit::Bytes.clip(note, FOOTER_ROOM)),
+            buttons: Vec::new(),
+            is_closed: true,
+            ..self
+        }
+    }
+
+    /// Takes away every button that allows, since the person cannot see all that they would allow.
+    pub(super) fn withhold_allow(&mut self) {
+        if let Some(footer) = self.footer_if_cut.take().filter(|_| !self.is_closed) {
+            self.buttons.drain(..self.buttons.len().saturating_sub(1));
+            self.footer = Some(footer);
+        }
+    }
+
+    fn ask(&mut self, question: &Question, delivery: &Delivery, can: &Abilities) {
+        self.heading = format!("#{} {}", question.code, self.heading);
+        let (mode, choices) = (question.form.mode, &question.form.choices);
+        let clipped = choices.iter().any(|choice| excerpt(choice, can.label_chars) != *choice);
+        let is_numbered = clipped && question.form.is_numbered();
+        let label = |(index, choice): (usize, &String)| {
+            let label = excerpt(choice, can.label_chars);
+            if is_numbered { format!("{}. {label}", index + 1) } else { label }
+        };
+        let labels: Vec<_> = choices.iter().enumerate().map(label).collect();
+        let button_room = can.room_for(labels.iter());
+        // Ticking needs quick silent edits, and room for "Done".
+        let are_few = match mode {
+            Mode::Multiple => can.manner == Manner::Chat && choices.len() < can.buttons,
+            _ => choices.len() <= can.buttons,
+        };
+        let has_buttons = are_few && can.leaves_text(&self.heading, button_room);
+        self.button_room = if has_buttons { button_room } else { 0 };
+        if clipped || !has_buttons || can.manner == Manner::Feed {
+            self.body.extend(question.form.listing().map(Text::plain));
+        }
+        for (index, label) in labels.into_iter().enumerate().filter(|_| has_buttons) {
+            match mode {
+                Mode::Multiple if delivery.ticked.contains(&index) => {
+                    self.add_button(delivery, format!("☑ {label}"), Action::Untick(index));
+                }
+                Mode::Multiple => self.add_button(delivery, format!("☐ {label}"), Action::Tick(index)),
+                _ => self.add_button(delivery, label, Action::Pick(index)),
+            }
+        }
+        if mode == Mode::Multiple && has_buttons {
+            self.add_button(delivery, "Done".into(), Action::Done);
+        }
+        self.footer_if_cut = question.form.is_approval().then(|| {
+            format!(
+                "This is too long to stand beside a button that allows it. Read all of it, then send “#{} yes” \
+                 to allow, or “#{0} no”.",
+                question.code
+            )
+        });
+        let how = self.how_to_answer(question, can);
+        self.footer = Some(match &question.state {
+            State::Waiting if delivery.reply_to.is_some() => format!("Not decided yet. {how}"),
+            State::Waiting => how,
+            State::TimedOut => {
+                format!("⏳ The agent stopped waiting, but an answer still reaches its inbox. {how}")
+            }
+            State::AgentLeft => format!("💤 The agent has left; an answer is kept in case it returns. {how}"),
+            State::Closed(outcome) => describe(outcome),
+        });
+    }
+
+    fn how_to_answer(&self, question: &Question, can: &Abilities) -> String {
+        let code = &question.code;
+        match (question.form.mode, self.buttons.is_empty(), can.manner == Manner::Chat) {
+            (Mode::Approval, true, _) => format!("Send “#{code} yes” to allow, or “#{code} no”."),
+            (Mode::Approval, false, true) => "Tap a button, or reply with a reason to refuse.".into(),
+            (Mode::Approval, false, false) => format!("Tap a button, or send “#{code} yes” or “#{code} no”."),
+            (Mode::Multiple, true, _) => format!("Send “#{code}” and all that apply, with commas between."),
+            (Mode::Multiple, false, _) => "Tick all that apply, then tap Done.".into(),
+            (Mode::Single, true, true) => "Reply to this message to answer.".into(),
+            (Mode::Single, true, false) => format!("Send “#{code}” and your answer."),
+            (Mode::Single, false, true) => "Tap a button, or reply to this message.".into(),
+            (Mode::Single, false, false) => format!("Tap a button, or send “#{code}” and your answer."),
+        }
+    }
+
+    fn choose(&mut self, chooser: &Chooser, delivery: &Delivery, can: &Abilities) {
+        let labels = chooser.options.iter().map(|option| option.label());
+        let hint = if can.manner == Manner::Chat && chooser.options.len() <= can.buttons {
+            for (index, label) in labels.enumerate() {
+                let label = excerpt(&format!("{}. {label}", index + 1), 60);
+                self.add_button(delivery, label, Action::Pick(index));
+            }
+            "To skip this step next time, reply to the message that you mean."
+        } else {
+            self.body.push(Text::plain(list(labels, true)));
+            "Send the number. To skip this step next time, start with the question's #code."
+        };
+        let footer = chooser.ending.as_deref().unwrap_or(hint);
+        self.footer = Some(Unit::Bytes.clip(footer, FOOTER_ROOM));
+    }
+
+    fn add_button(&mut self, delivery: &Delivery, label: String, action: Action) {
+        self.buttons.push(Button { label, press: Press { card: delivery.nonce.clone(), action } });
+    }
+}
+
+/// How a question ended, in words for the person.
+pub fn describe(outcome: &Outcome) -> String {
+    let words = match outcome {
+        Outcome::Answered(answer) => {
+            let reply = &answer.reply;
+            let text = match reply.files.first() {
+                Some(file) if reply.text.is_empty() => &file.name,
+                _ => &reply.text,
+            };
+            let mark = match answer.granted {
+                Some(false) => "✖ Refused.",
+                Some(true) | None => "✔",
+            };
+            format!("{mark} Answered by {}: {}", excerpt(&reply.from.name, 40), excerpt(text, 200))
+        }
+        Outcome::Withdrawn => "✖ Withdrawn by the agent.".into(),
+        Outcome::GivenUp => "✖ Withdrawn, since no answer came in time.".into(),
+        Outcome::Abandoned => "✖ Withdrawn. The agent has left.".into(),
+        Outcome::AtDesk => SETTLED_AT_DESK.into(),
+        Outcome::Expired => "✖ Expired with no answer.".into(),
+        Outcome::Undeliverable(_) => "✖ Closed, since it could not be delivered whole.".into(),
+    };
+    Unit::Bytes.clip(&words, FOOTER_ROOM)
+}

@@ -1,0 +1,284 @@
+//! Fits a card into the posts that one service accepts.
+//!
+//! The result depends only on the card and the service, so that sending, resuming after a crash
+//! and editing are one operation: make each slot show its post.
+
+use serde::Serialize;
+
+use super::button::Button;
+use super::card::{Card, FOOTER_ROOM};
+use super::ids::Digest;
+use super::message::{Attachment, Priority};
+use crate::domain::text::{Format, Text, Unit, excerpt, split};
+
+const MOST_PARTS: usize = 4;
+/// Where the service takes no files, many parts are still better than a refusal.
+const MOST_PARTS_WITHOUT_FILES: usize = 20;
+/// For " (12/20)" and the blank lines between heading, body and footer.
+const FRAME: usize = 16;
+const GLANCE_LINES: usize = 5;
+const PREVIEW: usize = 800;
+const HEADING_ROOM: usize = 220;
+/// The footer of a card that still has buttons only says how to answer, which is shorter than an outcome.
+const OPEN_FOOTER_ROOM: usize = 160;
+/// The least that a post with buttons keeps for its body.
+const LEAST_BODY: usize = 100;
+const LONG_TEXT_NAME: &str = "message.md";
+
+/// What a service can do, as data.
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    pub unit: Unit,
+    /// The length of one post, heading and footer included.
+    pub text: usize,
+    /// The length of the text that can go with a file.
+    pub caption: usize,
+    pub buttons: usize,
+    /// What each button takes from `text`, besides its label. Zero where buttons take nothing from it.
+    pub button_room: usize,
+    /// Longer labels are not shown whole on a phone.
+    pub label_chars: usize,
+    pub manner: Manner,
+    /// Absent where files cannot be sent.
+    pub file_bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    /// It has quotes, and edits that show at once.
+    Chat,
+    /// Notifications, under which the person can type.
+    Feed,
+    /// One short notification, which takes no typing.
+    Glance,
+}
+
+/// One message on a service.
+#[derive(Clone, Debug, Serialize)]
+pub struct Post {
+    pub heading: String,
+    pub body: Vec<Text>,
+    pub footer: Option<String>,
+    pub buttons: Vec<Button>,
+    pub file: Option<Upload>,
+    /// Only the last post of a card makes a sound.
+    pub priority: Priority,
+    pub is_closed: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Upload {
+    Stored(Attachment),
+    LongText(String),
+}
+
+/// Names a post within its card, the same from one revision to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Slot {
+    #[strum(to_string = "text {0}")]
+    Text(usize),
+    #[strum(to_string = "file {0}")]
+    File(Digest),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unfit {
+    #[error("it takes no files. Turn on attachments on the server, or send text only.")]
+    NoFiles,
+    #[error(
+        "it takes no files, and the text needs more than {MOST_PARTS_WITHOUT_FILES} messages. Turn on attachments on the server, or shorten it."
+    )]
+    LongText,
+    #[error("{name} is over its limit of {megabytes} MB for a file.")]
+    LargeFile { name: String, megabytes: u64 },
+}
+
+impl Abilities {
+    /// What buttons with these labels take of a post's length.
+    pub fn room_for<'a>(&self, labels: impl Iterator<Item = &'a String>) -> usize {
+        let room = |label: &String| self.button_room + self.unit.count(label);
+        if self.button_room == 0 { 0 } else { labels.map(room).sum() }
+    }
+
+    /// Whether buttons that take `button_room` leave a post enough for its heading, its footer and some text.
+    pub fn leaves_text(&self, heading: &str, button_room: usize) -> bool {
+        let frame = self.unit.count(heading).min(HEADING_ROOM) + FRAME + OPEN_FOOTER_ROOM;
+        button_room == 0 || frame + button_room + LEAST_BODY <= self.text
+    }
+}
+
+impl Upload {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Stored(file) => &file.name,
+            Self::LongText(_) => LONG_TEXT_NAME,
+        }
+    }
+
+    pub fn mime_type(&self) -> &str {
+        match self {
+            Self::Stored(file) => &file.mime_type,
+            Self::LongText(_) => "text/markdown",
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Stored(file) => file.size,
+            Self::LongText(text) => text.len() as u64,
+        }
+    }
+
+    fn slot(&self) -> Slot {
+        Slot::File(match self {
+            Self::Stored(file) => Digest::of(&(&file.name, &file.digest)),
+            Self::LongText(text) => Digest::of(text),
+        })
+    }
+
+    fn check(&self, can: &Abilities) -> Result<(), Unfit> {
+        match can.file_bytes {
+            None if matches!(self, Self::LongText(_)) => Err(Unfit::LongText),
+            None => Err(Unfit::NoFiles),
+            Some(limit) if self.size() <= limit => Ok(()),
+            Some(limit) => Err(Unfit::LargeFile { name: self.name().into(), megabytes: limit >> 20 }),
+        }
+    }
+}
+
+impl Post {
+    pub fn quiet(heading: String, body: Vec<Text>) -> Self {
+        Self {
+            heading,
+            body,
+            footer: None,
+            buttons: Vec::new(),
+            file: None,
+            priority: Priority::Low,
+            is_closed: false,
+        }
+    }
+}
+
+/// The card's posts in order: files first, so that the buttons come last. A card that will never
+/// be edited may put its text in the caption of its only file.
+pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(Slot, Post)>, Unfit> {
+    if can.manner == Manner::Glance {
+        return Ok(vec![(Slot::Text(0), glance(card, can))]);
+    }
+    card.heading = can.unit.clip(&card.heading, HEADING_ROOM);
+    let frame = can.unit.count(&card.heading) + FRAME;
+    let Fitted { parts, attached, is_whole } = fit(&card, can.text - frame, can);
+    if !is_whole {
+        card.withhold_allow();
+    }
+    let mut uploads: Vec<_> = card.files.iter().cloned().map(Upload::Stored).collect();
+    let length: usize = card.body.iter().chain(&card.details).map(|text| text.length(can.unit) + 2).sum();
+    let captioned = !editable && uploads.len() == 1 && frame + length <= can.caption;
+    uploads.extend(attached.map(Upload::LongText));
+
+    let mut posts: Vec<(Slot, Post)> = Vec::new();
+    for upload in uploads {
+        upload.check(can)?;
+        let slot = upload.slot();
+        if posts.iter().all(|(taken, _)| *taken != slot) {
+            let body = if captioned { parts.concat() } else { Vec::new() };
+            posts.push((slot, Post { file: Some(upload), ..Post::quiet(card.heading.clone(), body) }));
+        }
+    }
+    let count = if captioned { 0 } else { parts.len().max(card.footer.is_some().into()) };
+    let mut parts = parts.into_iter();
+    for index in 0..count {
+        let heading = match count {
+            // Only HTML, which cannot be split, leaves no room for one.
+            1 if frame + length > can.text + FRAME && card.body[0].format == Format::Html => String::new(),
+            1 => card.heading.clone(),
+            _ => format!("{} ({}/{count})", card.heading, index + 1),
+        };
+        posts.push((Slot::Text(index), Post::quiet(heading, parts.next().unwrap_or_default())));
+    }
+    if let Some((_, last)) = posts.last_mut() {
+        let has_less_room = card.button_room > 0 && !card.is_closed;
+        let room = if has_less_room { OPEN_FOOTER_ROOM } else { FOOTER_ROOM };
+        last.footer = card.footer.map(|footer| can.unit.clip(&footer, room));
+        (last.buttons, last.priority, last.is_closed) = (card.buttons, card.priority, card.is_closed);
+    }
+    Ok(posts)
+}
+
+/// A card's text, shared out between posts and a file.
+struct Fitted {
+    parts: Vec<Vec<Text>>,
+    attached: Option<String>,
+    /// Whether the person has all of the body before them when they see the buttons.
+    is_whole: bool,
+}
+
+/// Attaches as little as it can: nothing, else the details, else all the text.
+fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
+    let last_room =
+        room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM.max(OPEN_FOOTER_ROOM + card.button_room));
+    let takes_files = can.file_bytes.is_some();
+    let most = if takes_files { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
+    // A chat shows the parts of a card together, but a notification stands alone.
+    let together = if can.manner == Manner::Chat { most } else { 1 };
+    let packed = |texts: &[Text], most| pack(texts, can.unit, room, last_room, most);
+    let note = |what| Text::plain(format!("{what} in {LONG_TEXT_NAME}."));
+    let all: Vec<_> = card.body.iter().chain(&card.details).cloned().collect();
+
+    if let Some(parts) = packed(&all, together) {
+        return Fitted { parts, attached: None, is_whole: true };
+    }
+    if let Some(details) = card.details.as_ref().filter(|_| takes_files)
+        && let Some(parts) = packed(&[&card.body[..], &[note("The rest is")]].concat(), together)
+    {
+        return Fitted { parts, attached: Some(details.source.clone()), is_whole: true };
+    }
+    if let Some(parts) = packed(&all, most) {
+        return Fitted { parts, attached: None, is_whole: false };
+    }
+    let whole = all.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n\n");
+    let note = note("The whole text is");
+    let preview = Text::plain(can.unit.clip(&whole, PREVIEW.min(last_room - note.length(can.unit) - 2)));
+    Fitted { parts: vec![vec![preview, note]], attached: Some(whole), is_whole: false }
+}
+
+/// No one should press a button under a question that they cannot see whole.
+fn glance(mut card: Card, can: &Abilities) -> Post {
+    card.body.extend(card.details);
+    let whole = card.body.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n");
+    let fits =
+        can.unit.count(&whole) <= can.text && whole.lines().count() <= GLANCE_LINES && card.files.is_empty();
+    let body = if fits { card.body } else { vec![Text::plain(excerpt(&whole, can.text))] };
+    let buttons = if fits { card.buttons } else { Vec::new() };
+    let footer = card
+        .footer
+        .map(|_| if buttons.is_empty() { "Answer with `farhail open`.".into() } else { String::new() });
+    Post {
+        heading: card.heading,
+        body,
+        footer,
+        buttons,
+        file: None,
+        priority: card.priority,
+        is_closed: card.is_closed,
+    }
+}
+
+/// The texts as at most `most` parts, of which the last fits `last_room`.
+fn pack(texts: &[Text], unit: Unit, room: usize, last_room: usize, most: usize) -> Option<Vec<Vec<Text>>> {
+    let mut parts: Vec<(usize, Vec<Text>)> = Vec::new();
+    for text in texts {
+        for piece in split(text, unit, room, last_room, most)? {
+            let length = piece.length(unit);
+            match parts.last_mut() {
+                Some((used, part)) if *used + 2 + length <= last_room => {
+                    *used += 2 + length;
+                    part.push(piece);
+                }
+                _ => parts.push((length, vec![piece])),
+            }
+        }
+    }
+    (parts.len() <= most).then(|| parts.into_iter().map(|(_, part)| part).collect())
+}

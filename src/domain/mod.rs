@@ -1,0 +1,30 @@
+//! The rules of the product: what a question is, where a reply goes, what is sent next and what
+//! the person sees.
+//!
+//! Nothing here does I/O or reads a clock, and nothing knows of MCP, HTTP, SQL or a service's
+//! wire format.
+
+pub mod access;
+pub mod agreement;
+pub mod arrival;
+pub mod backlog;
+pub mod button;
+pub mod card;
+pub mod chooser;
+pub mod delivery;
+pub mod failure;
+pub mod ids;
+pub mod inbound;
+pub mod layout;
+pub mod limits;
+pub mod message;
+pub mod presence;
+pub mod question;
+pub mod queue;
+pub mod routing;
+pub mod secrets;
+pub mod shell;
+pub mod text;
+pub mod time;
+pub mod utterance;
+pub mod values;

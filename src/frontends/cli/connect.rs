@@ -1,0 +1,69 @@
+//! `farhail connect`.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+
+use super::{Exit, output};
+use crate::client::{Client, Connection, TOKEN_VARIABLE};
+use crate::domain::values::BaseUrl;
+use crate::platform::home::Home;
+use crate::protocol::WhoAmI;
+
+const AFTER_HELP: &str = "\
+The token comes from `farhail token add NAME` on the hub's machine. It is read from FARHAIL_TOKEN, or
+else from stdin.";
+
+/// Use another machine's hub, so that both can share one bot
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Connect {
+    /// Where its `farhail serve` listens
+    #[arg(required_unless_present = "off", value_parser = |url: &str| BaseUrl::try_from(url.to_owned()))]
+    url: Option<BaseUrl>,
+    /// State that a tunnel encrypts the traffic to this http:// address
+    #[arg(long)]
+    behind_proxy: bool,
+    /// Go back to this machine's own hub
+    #[arg(long, conflicts_with = "url")]
+    off: bool,
+}
+
+impl Connect {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        let home = Home::locate()?;
+        let Some(url) = self.url else {
+            if home.connection().exists() {
+                std::fs::remove_file(home.connection())?;
+            }
+            output::print("This machine uses its own hub. Restart any agents that are running.")?;
+            return Ok(Exit::Success);
+        };
+        let token = match std::env::var(TOKEN_VARIABLE) {
+            Ok(token) => token,
+            Err(_) if io::stdin().is_terminal() => rpassword::prompt_password("Token: ")?,
+            Err(_) => io::stdin().lines().next().transpose()?.unwrap_or_default(),
+        };
+        output::print(connect(home, url, &token, self.behind_proxy).await?)?;
+        Ok(Exit::Success)
+    }
+}
+
+/// Saves the connection once the hub has accepted the token, and says what has changed.
+pub(super) async fn connect(
+    home: Home,
+    url: BaseUrl,
+    token: &str,
+    is_tunnelled: bool,
+) -> anyhow::Result<String> {
+    let connection = Connection::new(&home, url, token, is_tunnelled)?;
+    let access = Client::remote(home.clone(), connection.clone())?.call(WhoAmI {}).await?;
+    home.create()?;
+    connection.save(&home)?;
+    let advice = if Client::local(home)?.stop().await? {
+        " This machine's own hub was stopped; restart any agents that are running."
+    } else {
+        ""
+    };
+    Ok(format!("Connected to {} as {}.{advice}", connection.url.as_str(), access.name))
+}

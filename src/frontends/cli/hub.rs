@@ -1,0 +1,150 @@
+//! `farhail hub`.
+
+use std::fs::{self, OpenOptions};
+use std::sync::Mutex;
+
+use anyhow::Context;
+use clap::Subcommand;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::inspect::local;
+use super::options::client;
+use super::{Exit, output};
+use crate::client::{Client, READY};
+use crate::domain::presence::AWAY;
+use crate::hub;
+use crate::platform::home::Home;
+use crate::platform::os;
+use crate::protocol::{HubStatus, Pressed, Status, WhoAmI};
+
+const LOG_BYTES: u64 = 4 << 20;
+
+#[derive(Subcommand)]
+pub enum Hub {
+    /// Show the hub, its agents and its channels. Exits 3 if none is running
+    Status {
+        /// Print it as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Stop the hub. Nothing is lost, and a running agent starts the next one at once
+    Stop,
+    /// Pass on the press of a Termux notification's button
+    #[command(hide = true)]
+    Press { data: String },
+    /// Be the hub. Other commands run this when they need one
+    #[command(hide = true)]
+    Run {
+        #[arg(long)]
+        detach: bool,
+    },
+}
+
+impl Hub {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Status { json } => {
+                let client = client()?;
+                if let Some(connection) = client.connection() {
+                    let (url, access) = (connection.url.as_str(), client.call(WhoAmI {}).await?);
+                    match json {
+                        true => output::json(
+                            &serde_json::json!({ "pid": null, "url": url, "token": access.name }),
+                        )?,
+                        false => {
+                            output::print(format_args!("Connected to the hub at {url} as {}.", access.name))?
+                        }
+                    }
+                    return Ok(Exit::Success);
+                }
+                let status = client.call_if_running(Status {}).await?;
+                match (&status, json) {
+                    (Some(status), true) => output::json(status)?,
+                    (Some(status), false) => output::print(output::inert(&describe(status)))?,
+                    (None, true) => output::json(&serde_json::json!({ "pid": null }))?,
+                    (None, false) => output::print("No hub is running. One starts when it is needed.")?,
+                }
+                return Ok(status.map_or(Exit::Nothing, |_| Exit::Success));
+            }
+            Self::Stop => output::print(if Client::local(Home::locate()?)?.stop().await? {
+                "Stopped."
+            } else {
+                "No hub is running."
+            })?,
+            Self::Press { data } => client()?.call(Pressed { data }).await.map(|_| ())?,
+            Self::Run { detach } => serve(detach).await?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+async fn serve(detach: bool) -> anyhow::Result<()> {
+    if detach {
+        os::become_daemon();
+    }
+    let started = Home::locate().map_err(Into::into).and_then(|home| {
+        start_log(&home)?;
+        hub::start(home)
+    });
+    // The client that started us reads one line.
+    match started {
+        Ok(None) => Ok(()),
+        Ok(Some(ready)) => {
+            output::print(READY)?;
+            Ok(ready.serve().await?)
+        }
+        Err(error) => {
+            output::print(format_args!("{error:#}"))?;
+            Err(error)
+        }
+    }
+}
+
+fn start_log(home: &Home) -> anyhow::Result<()> {
+    home.create()?;
+    let path = home.log();
+    if path.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+        let _ = fs::rename(&path, path.with_extension("log.old"));
+    }
+    let file = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(&path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let level =
+        std::env::var("FARHAIL_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
+    // Only our own lines: the libraries' hold URLs, and URLs hold secrets.
+    let filter = Targets::new().with_target("farhail", level);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_target(false).with_writer(Mutex::new(file)))
+        .with(filter)
+        .init();
+    std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    Ok(())
+}
+
+fn describe(status: &HubStatus) -> String {
+    let mut lines = vec![
+        format!(
+            "Hub {} is running as process {}, since {}.",
+            status.version,
+            status.pid,
+            local(status.started_at)
+        ),
+        format!(
+            "Agents: {}",
+            if status.agents.is_empty() { "none".into() } else { status.agents.join(", ") }
+        ),
+        format!("Open questions: {}", status.open_questions),
+    ];
+    lines.extend(status.away.then(|| AWAY.into()));
+    lines.extend(status.channels.is_empty().then(|| "No phone is paired.".into()));
+    for channel in &status.channels {
+        lines.push(format!("{}: {} queued", channel.channel, channel.queued));
+        lines.extend(channel.problems.iter().map(|problem| format!("  {problem}")));
+    }
+    lines.extend(status.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    lines.join("\n")
+}

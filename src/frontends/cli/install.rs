@@ -1,0 +1,108 @@
+//! `farhail install` and `farhail uninstall`.
+
+use anyhow::Context;
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+use super::{Exit, output, usage_error};
+use crate::hosts::install::{HOSTS, Host, Plan, Wiring};
+use crate::platform::home::Home;
+
+const PI_TOOLS: &[&str] = &["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
+
+/// Wire an agent host to farhail: its MCP tools and, where it has them, its hooks
+#[derive(Args)]
+pub struct Install {
+    #[command(flatten)]
+    target: Target,
+    /// For pi: the tools whose calls need your approval, such as bash,write,edit; "" for none
+    #[arg(long, value_name = "TOOL,...", value_delimiter = ',')]
+    approve: Option<Vec<String>>,
+}
+
+/// Take farhail out of an agent host's settings
+#[derive(Args)]
+pub struct Target {
+    /// The agent host
+    #[arg(value_parser = PossibleValuesParser::new(HOSTS.iter().map(|host| host.name)))]
+    host: String,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        if self.approve.is_some() && self.target.host != "pi" {
+            usage_error("--approve is for pi; the other hosts decide themselves what to ask");
+        }
+        let (home, host) = (Home::locate()?, self.target.host()?);
+        let mut wiring = Wiring::here(&home)?;
+        wiring.approve = self.approve.map(|tools| {
+            tools.iter().map(|tool| tool.trim().to_owned()).filter(|tool| !tool.is_empty()).collect()
+        });
+        wiring.approve.iter().flatten().for_each(|tool| check_pi_tool(tool));
+        let plan = host.plan_install(&wiring)?;
+        self.target.carry_out(&plan, &home)?;
+        output::print(
+            match (plan.changes.is_empty(), self.target.dry_run) {
+                (true, _) => format!("{} is wired already; nothing changed. {}", host.title, host.advice),
+                (false, true) => "Nothing was changed.".into(),
+                (false, false) => installed(host),
+            }
+            .trim_end(),
+        )?;
+        Ok(Exit::Success)
+    }
+}
+
+/// A misspelt name would leave the real tool running unasked. Extensions name theirs as they like.
+fn check_pi_tool(name: &str) {
+    if PI_TOOLS.contains(&name) {
+        return;
+    }
+    let is_near = |own: &&&str| strsim::damerau_levenshtein(own, &name.to_lowercase()) <= own.len() / 4;
+    match PI_TOOLS.iter().find(is_near) {
+        Some(own) => usage_error(&format!("pi has no tool named {name}; its name is {own}")),
+        None => output::say(format_args!(
+            "warning: {name} is none of pi's own tools ({}), so it counts only if an extension adds it.",
+            PI_TOOLS.join(", ")
+        )),
+    }
+}
+
+pub(super) fn installed(host: &Host) -> String {
+    format!("{} is wired to farhail; restart it if it is running. {}", host.title, host.advice)
+}
+
+impl Target {
+    fn host(&self) -> anyhow::Result<&'static Host> {
+        Host::named(&self.host).context("there is no such host")
+    }
+
+    /// The changes are shown only once they are all made, so that none is shown that was not.
+    fn carry_out(&self, plan: &Plan, home: &Home) -> anyhow::Result<()> {
+        if !self.dry_run {
+            plan.carry_out(home)?;
+        }
+        for change in &plan.changes {
+            output::print(output::inert(&change.diff()))?;
+        }
+        if let Some(obstacle) = self.dry_run.then(|| plan.obstacle()).flatten() {
+            output::print(output::inert(&obstacle))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn uninstall(self) -> anyhow::Result<Exit> {
+        let (home, host) = (Home::locate()?, self.host()?);
+        let plan = host.plan_uninstall(&home, &Wiring::here(&home)?)?;
+        self.carry_out(&plan, &home)?;
+        output::print(if plan.changes.is_empty() || self.dry_run {
+            "Nothing was changed.".into()
+        } else {
+            format!("farhail is out of {}.", host.title)
+        })?;
+        Ok(Exit::Success)
+    }
+}

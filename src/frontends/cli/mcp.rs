@@ -1,0 +1,67 @@
+//! `farhail mcp`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::options::{AgentOptions, duration};
+use super::{Exit, flags, output, usage_error};
+use crate::client;
+use crate::config::Local;
+use crate::frontends::mcp::{Front, Options, Set, Sets, serve_stdio};
+use crate::frontends::setup::PageOptions;
+use crate::platform::home::Home;
+
+/// Serve an agent over MCP on stdin and stdout
+#[derive(Args)]
+#[command(after_help = format!("{}\n\nExample:\n  farhail mcp --tools core,android", flags::HELP))]
+pub struct Mcp {
+    /// The tool sets to offer
+    #[arg(long, value_name = "SET,...", value_delimiter = ',', default_value = "core")]
+    tools: Vec<Set>,
+    /// How long one call waits before it returns `pending` [default: by host, 25s to 110s]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    max_wait: Option<Duration>,
+    /// Add the tools with which the agent opens the set-up page for you
+    #[arg(long)]
+    enable_setup_web: bool,
+    /// With that flag: open the page at start
+    #[arg(long)]
+    setup_web_autostart: bool,
+    #[command(flatten)]
+    setup_page: PageOptions,
+    #[command(flatten)]
+    pub agent: AgentOptions,
+}
+
+impl Mcp {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        serve_stdio(self.front(Home::locate()?).await?).await?;
+        Ok(Exit::Success)
+    }
+
+    pub(super) async fn front(self, home: Home) -> anyhow::Result<Arc<Front>> {
+        let sets = Sets::new(self.tools, self.enable_setup_web).unwrap_or_else(|clash| usage_error(clash));
+        let mut settings = Local::new(&home, self.agent.config, self.agent.flags, sets.heritage());
+        if !client::is_connected(&home) {
+            sets.check(&mut settings)?;
+        }
+        if let Ok((_, Some(warning))) = settings.overlay() {
+            output::say(warning);
+        }
+        let (name, max_wait, setup_autostart) = (self.agent.name, self.max_wait, self.setup_web_autostart);
+        let front = Front::new(
+            Options { sets, name, max_wait, setup_page: self.setup_page, setup_autostart },
+            home,
+            settings,
+        );
+        if self.enable_setup_web
+            && setup_autostart
+            && let Err(problem) = front.setup_page.start().await
+        {
+            output::say(problem);
+        }
+        Ok(front)
+    }
+}

@@ -1,0 +1,195 @@
+//! The command line: one module for each group of commands.
+
+mod ask;
+mod completions;
+mod connect;
+mod doctor;
+mod flags;
+mod hook;
+mod hub;
+mod inspect;
+mod install;
+mod mcp;
+mod notify;
+mod open;
+mod options;
+mod output;
+mod run;
+mod say;
+mod self_test;
+mod serve;
+mod service;
+mod setup;
+mod token;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::client::{STARTED_AT, sandbox};
+
+const AFTER_HELP: &str = "\
+Try it with no account:
+  farhail ask \"Ship it?\" -c Yes -c No
+
+Pair a phone:
+  farhail setup";
+
+/// Lets AI agents and scripts reach you on your phone, and hear back.
+#[derive(Parser)]
+#[command(name = "farhail", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    /// Where farhail keeps everything [env: FARHAIL_HOME] [default: ~/.farhail]
+    #[arg(long, value_name = "FOLDER")]
+    home: Option<std::path::PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Setup(Box<setup::Setup>),
+    Mcp(Box<mcp::Mcp>),
+    Install(install::Install),
+    Uninstall(install::Target),
+    /// Send agents' prompts and results to your phone at once
+    Away,
+    /// Let them wait for you at the desk first
+    Back,
+    Hook(hook::Hook),
+    Notify(notify::Notify),
+    Ask(ask::Ask),
+    Confirm(ask::Confirm),
+    Run(run::Run),
+    Say(say::Say),
+    List(inspect::List),
+    Answer(inspect::Answer),
+    History(inspect::History),
+    Open(open::Open),
+    Doctor(doctor::Doctor),
+    SelfTest(self_test::SelfTest),
+    Serve(Box<serve::Serve>),
+    /// Manage the tokens that open `farhail serve`
+    #[command(subcommand)]
+    Token(token::Token),
+    Connect(connect::Connect),
+    /// Run `farhail serve` from boot
+    #[command(subcommand)]
+    Service(service::Service),
+    /// Look at or stop the background process that all agents share
+    #[command(subcommand)]
+    Hub(hub::Hub),
+    Completions(completions::Completions),
+}
+
+/// How a command ends. A usage error is clap's 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success,
+    Failure,
+    /// No answer, or no hub.
+    Nothing,
+    Declined,
+    /// Passed on from a child.
+    Code(u8),
+    Interrupted(crate::platform::os::Interrupt),
+}
+
+pub fn main() -> ExitCode {
+    LazyLock::force(&STARTED_AT);
+    let command = parse(std::env::args_os().collect());
+    // One thread: every process here mostly waits, and each further thread costs memory.
+    let ended =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(
+            |runtime| {
+                let ended = runtime.block_on(command.run());
+                // A read of stdin cannot be cancelled, and must not be waited for.
+                runtime.shutdown_background();
+                ended
+            },
+        );
+    let exit = ended.unwrap_or_else(|error| {
+        output::say(format_args!("{error:#}"));
+        if let Some(advice) = sandbox::advice().filter(|_| sandbox::is_denial(error.as_ref())) {
+            output::say(advice);
+        }
+        Exit::Failure
+    });
+    ExitCode::from(match exit {
+        Exit::Success => 0,
+        Exit::Failure => 1,
+        Exit::Nothing => 3,
+        Exit::Declined => 4,
+        Exit::Code(code) => code,
+        Exit::Interrupted(interrupt) => interrupt.succumb(),
+    })
+}
+
+fn parse(arguments: Vec<OsString>) -> Command {
+    let cli = Cli::command();
+    let split = flags::split(arguments, &cli);
+    let matches = cli.try_get_matches_from(&split.rest).unwrap_or_else(|error| {
+        // To a host, a hook's status 2 means "block this".
+        let lenient = Cli::command().ignore_errors(true).try_get_matches_from(&split.rest);
+        if error.use_stderr() && lenient.is_ok_and(|matches| matches.subcommand_name() == Some("hook")) {
+            let _ = error.print();
+            std::process::exit(1);
+        }
+        // Text such as "-hotfix" reads as -h, whose status 0 would pass for an approval.
+        let is_help = |word: &OsString| word == "-h" || word == "--help" || word == "help";
+        if error.kind() == ErrorKind::DisplayHelp && !split.rest.iter().any(is_help) {
+            usage_error("text that starts with - needs -- before it");
+        }
+        error.exit()
+    });
+    let Cli { home, mut command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    home.into_iter().for_each(|folder| drop(crate::platform::home::CHOSEN.set(folder)));
+    split.warnings.iter().for_each(output::say);
+    match &mut command {
+        Command::Mcp(command) => command.agent.flags = split.settings,
+        Command::Serve(command) => command.mcp.agent.flags = split.settings,
+        Command::Say(command) => command.agent.flags = split.settings,
+        Command::SelfTest(command) => command.agent.flags = split.settings,
+        Command::Setup(command) => command.flags = split.settings,
+        _ => {}
+    }
+    command
+}
+
+fn usage_error(message: &str) -> ! {
+    Cli::command().error(ErrorKind::InvalidValue, message).exit()
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Mcp(command) => command.run().await,
+            Self::Notify(command) => command.run().await,
+            Self::Ask(command) => command.run().await,
+            Self::Confirm(command) => command.run().await,
+            Self::Run(command) => command.run().await,
+            Self::Say(command) => command.run().await,
+            Self::SelfTest(command) => command.run().await,
+            Self::List(command) => command.run().await,
+            Self::Answer(command) => command.run().await,
+            Self::History(command) => command.run().await,
+            Self::Serve(command) => command.run().await,
+            Self::Token(command) => command.run().await,
+            Self::Connect(command) => command.run().await,
+            Self::Service(command) => command.run().await,
+            Self::Setup(command) => command.run().await,
+            Self::Open(command) => command.run().await,
+            Self::Doctor(command) => command.run().await,
+            Self::Install(command) => command.run(),
+            Self::Uninstall(command) => command.uninstall(),
+            Self::Away => hook::set_away(true).await,
+            Self::Back => hook::set_away(false).await,
+            Self::Hook(command) => Ok(command.run().await),
+            Self::Hub(command) => command.run().await,
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

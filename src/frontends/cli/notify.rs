@@ -1,0 +1,83 @@
+//! `farhail notify`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
+
+use super::options::{AgentOptions, text_or_stdin};
+use super::{Exit, output};
+use crate::client::views;
+use crate::client::{Notice, Presence};
+use crate::domain::delivery::DeliveryStatus;
+use crate::domain::message::{Content, Priority};
+use crate::domain::text::Text;
+use crate::protocol::{Advised, Sent};
+
+const AFTER_HELP: &str = "\
+Exits 0 once the message is delivered or queued, and 1 if it is refused.
+
+Examples:
+  farhail notify \"Build finished\" --file report.pdf
+  tail build.log | farhail notify --title Failed --priority high
+  farhail notify --key import \"40% done\"";
+
+/// Send a message
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Notify {
+    /// The message, in Markdown [default: stdin]
+    text: Option<String>,
+    /// A heading for the message
+    #[arg(long)]
+    title: Option<String>,
+    /// Low arrives without a sound
+    #[arg(long, default_value = "normal", value_parser = PossibleValuesParser::new(Priority::VARIANTS).try_map(|name| name.parse::<Priority>()))]
+    priority: Priority,
+    /// Attach a file; repeat for more
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// Edit the message that this folder last sent with this key
+    #[arg(long)]
+    key: Option<String>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentOptions,
+}
+
+impl Notify {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        // A file alone is a message, and a script's stdin may never end.
+        let text = text_or_stdin(self.text.or_else(|| (!self.files.is_empty()).then(String::new)))?;
+        let content = Content {
+            title: self.title,
+            priority: self.priority,
+            files: self.files,
+            ..Content::new(Text::markdown(text))
+        };
+        let sent =
+            self.agent.session(Presence::Passing)?.notify(Notice { key: self.key, ..content.into() }).await?;
+        let delivery = report(&sent);
+        if self.json {
+            output::json(&views::Advised::new(delivery, &sent.advice, None))?;
+        }
+        Ok(Exit::Success)
+    }
+}
+
+/// Says on stderr whatever is less than delivered.
+pub(super) fn report(sent: &Advised<Sent>) -> DeliveryStatus {
+    output::warn(&sent.advice);
+    let DeliveryStatus::Queued { reason } = &sent.reply.delivery else { return sent.reply.delivery.clone() };
+    let caveat = match sent.reply.survives_restart {
+        true => "",
+        false => {
+            " The account is not in the hub's own settings, so if the hub restarts first, this waits until a command names that account again."
+        }
+    };
+    output::say(format_args!("queued, not delivered yet. {reason}{caveat}"));
+    DeliveryStatus::Queued { reason: format!("{reason}{caveat}") }
+}

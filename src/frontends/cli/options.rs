@@ -1,0 +1,66 @@
+//! The options and inputs that several commands share.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Args;
+use parking_lot::Mutex;
+
+use crate::client::{Client, Identity, Presence, Session};
+use crate::config::{Heritage, Layer, Local};
+use crate::domain::limits;
+use crate::platform::home::Home;
+use crate::platform::os;
+
+#[derive(Args, Clone, Default)]
+pub struct AgentOptions {
+    /// What the person sees as the sender [default: this folder and program]
+    #[arg(long, value_name = "LABEL")]
+    pub name: Option<String>,
+    /// Use the accounts in this settings file [env: FARHAIL_CONFIG]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[arg(skip)]
+    pub flags: Layer,
+}
+
+impl AgentOptions {
+    pub fn session(self, presence: Presence) -> anyhow::Result<Session> {
+        let client = client()?;
+        let settings = Local::new(client.home(), self.config, self.flags, Heritage::None);
+        // Notices from one folder are one agent, so that `--key` works across runs. Questions are
+        // told apart by their script, so that text typed for one never answers another's.
+        let script = (presence != Presence::Passing).then(os::parent);
+        let identity = Identity::new(None, &script, self.name, "shell");
+        Ok(Session::new(Arc::new(client), Arc::new(Mutex::new(settings)), identity, presence))
+    }
+}
+
+pub fn client() -> anyhow::Result<Client> {
+    Ok(Client::new(Home::locate()?)?)
+}
+
+/// The argument, or else stdin.
+pub fn text_or_stdin(argument: Option<String>) -> anyhow::Result<String> {
+    match argument {
+        Some(text) if text != "-" => Ok(text),
+        None if io::stdin().is_terminal() => super::usage_error("give the text as an argument or on stdin"),
+        _ => {
+            let mut bytes = Vec::new();
+            // One byte more than the limit is enough to be refused.
+            io::stdin()
+                .take(limits::TEXT_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+                .context("cannot read stdin")?;
+            Ok(String::from_utf8_lossy(&bytes).into_owned())
+        }
+    }
+}
+
+/// "90s", "5m" or "1h 30m"; a bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}

@@ -1,0 +1,168 @@
+//! `farhail self-test`: sends real samples through everything that is set up.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use clap::Args;
+
+use super::options::{AgentOptions, duration};
+use super::{Exit, flags, output};
+use crate::client::{Inquiry, Notice, Presence, Session};
+use crate::domain::delivery::DeliveryStatus;
+use crate::domain::message::Content;
+use crate::domain::question::Form;
+use crate::domain::text::{Format, Text};
+use crate::domain::time::minutes;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::Progress;
+
+const LOGO: &[u8] = include_bytes!("logo.png");
+
+/// Speak, send and ask through everything that is set up. Fails if nothing is
+#[derive(Args)]
+#[command(after_help = flags::HELP)]
+pub struct SelfTest {
+    /// Skip speech
+    #[arg(long)]
+    no_tts: bool,
+    /// Skip Telegram
+    #[arg(long)]
+    no_telegram: bool,
+    /// Skip the Markdown message
+    #[arg(long)]
+    no_telegram_markdown: bool,
+    /// Skip the HTML message
+    #[arg(long)]
+    no_telegram_html: bool,
+    /// Skip the photo
+    #[arg(long)]
+    no_telegram_photo: bool,
+    /// Skip the question that waits for a tap
+    #[arg(long)]
+    no_buttons: bool,
+    /// What to say, and to send as plain text
+    #[arg(long, default_value = "This is farhail's self-test.")]
+    text: String,
+    /// The Markdown message
+    #[arg(long, value_name = "TEXT", default_value = "**Bold**, *italic* and `code` in Markdown")]
+    telegram_markdown_text: String,
+    /// The HTML message
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "<b>Bold</b>, <i>italic</i> and <code>code</code> in HTML"
+    )]
+    telegram_html_text: String,
+    /// The photo's caption, in Markdown
+    #[arg(long, value_name = "TEXT", default_value = "A **photo** with a caption")]
+    telegram_photo_caption: String,
+    /// The photo [default: farhail's logo]
+    #[arg(long, value_name = "PATH")]
+    telegram_photo_path: Option<PathBuf>,
+    /// How long to wait for the tap
+    #[arg(long, default_value = "60s", value_name = "DURATION", value_parser = duration)]
+    timeout: Duration,
+    #[command(flatten)]
+    pub agent: AgentOptions,
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+}
+
+impl Tally {
+    fn record(&mut self, step: &str, result: anyhow::Result<String>) {
+        *(if result.is_ok() { &mut self.passed } else { &mut self.failed }) += 1;
+        match result {
+            Ok(words) => output::say(format_args!("ok      {step}: {words}")),
+            Err(error) => output::say(format_args!("FAILED  {step}: {error:#}")),
+        }
+    }
+}
+
+impl SelfTest {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        let session = Arc::new(self.agent.clone().session(Presence::Waiting)?);
+        let (settings, mut tally) = (session.settings()?, Tally::default());
+        let voice = settings.voice(SessionEnvironment::here());
+        match voice.check() {
+            _ if self.no_tts => {}
+            Err(problem) if voice.missing_key().is_some() => {
+                output::say(format_args!("skipped speech: {problem}"))
+            }
+            _ => tally.record("speech", speak(&session, &self.text).await),
+        }
+        let mut channels: Vec<_> =
+            settings.accounts().flatten().map(|account| account.id.service().to_owned()).collect();
+        channels.retain(|channel| !(self.no_telegram && channel == "telegram"));
+        let scratch = tempfile::tempdir()?;
+        let logo = scratch.path().join("farhail.png");
+        std::fs::write(&logo, LOGO)?;
+        for channel in &channels {
+            for (step, content) in self.samples(channel == "telegram", &logo) {
+                tally.record(&format!("{channel} {step}"), send(&session, channel, content).await);
+            }
+        }
+        for channel in channels.iter().filter(|_| !self.no_buttons) {
+            output::say(format_args!("tap a button on the question in {channel}…"));
+            tally.record(&format!("{channel} buttons"), ask(&session, channel, self.timeout).await);
+        }
+        session.leave().await;
+        if tally.passed + tally.failed == 0 {
+            bail!("nothing was tested: no phone is paired and nothing can speak, or all of it was skipped.");
+        }
+        Ok(if tally.failed == 0 { Exit::Success } else { Exit::Failure })
+    }
+
+    fn samples(&self, is_telegram: bool, logo: &std::path::Path) -> Vec<(&'static str, Content<PathBuf>)> {
+        let text = |source: &String, format| Content::new(Text { source: source.clone(), format });
+        let photo = vec![self.telegram_photo_path.clone().unwrap_or(logo.into())];
+        let rich = [
+            (self.no_telegram_markdown, "Markdown", text(&self.telegram_markdown_text, Format::Markdown)),
+            (self.no_telegram_html, "HTML", text(&self.telegram_html_text, Format::Html)),
+            (
+                self.no_telegram_photo,
+                "photo",
+                text(&self.telegram_photo_caption, Format::Markdown).with_files(photo),
+            ),
+        ];
+        let rich = rich
+            .into_iter()
+            .filter(|(skipped, ..)| is_telegram && !skipped)
+            .map(|(_, step, content)| (step, content));
+        [("plain text", text(&self.text, Format::Plain))].into_iter().chain(rich).collect()
+    }
+}
+
+async fn speak(session: &Session, text: &str) -> anyhow::Result<String> {
+    let said = session.say(text, minutes(10)).await?.reply;
+    if said.problem().is_some() { Err(anyhow!("{said}")) } else { Ok(said.to_string()) }
+}
+
+async fn send(session: &Session, channel: &str, content: Content<PathBuf>) -> anyhow::Result<String> {
+    match session.notify(Notice { channel: Some(channel.into()), ..content.into() }).await?.reply.delivery {
+        DeliveryStatus::Delivered { .. } => Ok("delivered".into()),
+        DeliveryStatus::Queued { reason } | DeliveryStatus::Refused { reason } => Err(anyhow!(reason)),
+    }
+}
+
+async fn ask(session: &Arc<Session>, channel: &str, timeout: Duration) -> anyhow::Result<String> {
+    let form = Form::new(vec!["It works".into(), "This too".into()], false);
+    let inquiry = Inquiry::new(Content::new(Text::plain("Self-test: tap either button.")), form, timeout);
+    let last = session.ask_once(Inquiry { channel: Some(channel.into()), ..inquiry }).await?;
+    session.acknowledge(last.reply.progress.handed()).await;
+    match last.reply.progress {
+        Progress::Answered { answer, .. } => {
+            Ok(format!("{} answered “{}”", answer.reply.from.name, answer.reply.text))
+        }
+        _ => Err(anyhow!(
+            "no answer within {}. {}",
+            humantime::format_duration(timeout),
+            last.advice.warnings.join(" ")
+        )),
+    }
+}

@@ -1,0 +1,124 @@
+//! `farhail service`.
+
+use std::env;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+
+use super::serve::make_first_token;
+use super::{Command, Exit, output};
+use crate::config::is_settings_variable;
+use crate::config::tokens;
+use crate::frontends::gateway::Environment;
+use crate::platform::autostart::{Job, Manager};
+use crate::platform::home::{self, Home};
+use crate::platform::termux;
+
+#[derive(Subcommand)]
+pub enum Service {
+    /// Install and start it
+    #[command(after_help = "Example:\n  farhail service install -- --tools android --port 3000")]
+    Install {
+        #[command(flatten)]
+        choice: Choice,
+        /// Flags for `farhail serve`; give files by their full paths
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
+    /// Stop and remove it. Tokens and settings stay
+    Uninstall(Choice),
+    /// Say whether it is running. Exits 3 if it is not
+    Status(Choice),
+}
+
+#[derive(Args)]
+pub struct Choice {
+    /// The service manager [default: this machine's]
+    #[arg(long)]
+    manager: Option<Manager>,
+}
+
+impl Service {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        let (Self::Install { choice, .. } | Self::Uninstall(choice) | Self::Status(choice)) = &self;
+        let manager = choice.manager.unwrap_or_else(Manager::detect);
+        let file = manager.file()?;
+        let (words, exit) = match self {
+            Self::Install { flags, .. } => {
+                let advice =
+                    manager.install(&job(flags)?).await?.map_or(String::new(), |advice| format!(" {advice}"));
+                (format!("Installed {}.{advice}", file.display()), Exit::Success)
+            }
+            Self::Uninstall(_) if !file.exists() => ("The service is not installed.".into(), Exit::Success),
+            Self::Uninstall(_) => (manager.uninstall().await.map(|()| "Removed.".into())?, Exit::Success),
+            Self::Status(_) if !file.exists() => ("The service is not installed.".into(), Exit::Nothing),
+            Self::Status(_) if manager.is_running().await? => {
+                ("The service is running.".into(), Exit::Success)
+            }
+            Self::Status(_) => ("The service is installed, and not running.".into(), Exit::Nothing),
+        };
+        output::print(words)?;
+        Ok(exit)
+    }
+}
+
+/// `farhail serve` as it would run from this shell, with its tokens moved into the store of hashes.
+fn job(flags: Vec<String>) -> anyhow::Result<Job> {
+    let program =
+        crate::platform::os::own_program()?.to_str().context("farhail's path is not UTF-8")?.to_owned();
+    let command = [vec![program, "serve".into()], flags].concat();
+    // A mistake would otherwise show only as a service that keeps restarting.
+    if let Command::Serve(serve) = super::parse(command.iter().map(Into::into).collect()) {
+        serve.check();
+        if let Some(path) = serve.relative_path() {
+            anyhow::bail!(
+                "give {} by its full path: a service does not start in this folder.",
+                path.display()
+            );
+        }
+    }
+    let (home, environment) = (Home::locate()?, Environment::read()?);
+    if environment.tokens.is_empty() {
+        make_first_token(&home)?;
+    } else {
+        tokens::change(&home, |stored| {
+            stored.retain(|token| token.access.name != crate::domain::access::DEFAULT_NAME);
+            stored.extend(environment.tokens);
+            Ok(())
+        })?;
+    }
+    let inherited = ["HOME", "PATH", termux::COMMAND_VARIABLE].map(|name| (name, env::var(name).ok()));
+    let own = [
+        (home::VARIABLE, Some(home.path().to_string_lossy().into_owned())),
+        ("PORT", environment.port.map(|port| port.to_string())),
+        ("ALLOWED_ORIGINS", Some(environment.origins.join(",")).filter(|origins| !origins.is_empty())),
+    ];
+    let variables =
+        inherited.into_iter().chain(own).filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let variables = variables.chain(settings_variables()?).collect();
+    Ok(Job { command, variables, log: home.path().join("serve.log") })
+}
+
+/// This shell's servers and settings file, without which the service would use the public servers.
+/// Credentials are not written into a service's definition, so the person is told of those.
+fn settings_variables() -> anyhow::Result<Vec<(String, String)>> {
+    let all =
+        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let (mut kept, mut left) = (Vec::new(), Vec::new());
+    for (name, value) in all.filter(|(name, value)| is_settings_variable(name) && !value.trim().is_empty()) {
+        if name.ends_with("_URL") {
+            kept.push((name, value));
+        } else if name.ends_with("_CONFIG") {
+            kept.push((name, std::path::absolute(home::expand(value.as_ref()))?.display().to_string()));
+        } else if !name.contains("MCP_") {
+            left.push(name);
+        }
+    }
+    if !left.is_empty() {
+        let names = left.join(", ");
+        output::say(format_args!(
+            "the service does not get {names}. Put what it needs in the settings file."
+        ));
+    }
+    Ok(kept)
+}

@@ -1,0 +1,253 @@
+//! `farhail setup`: the wizard, the same steps by flags, and the way to the set-up page.
+
+mod display;
+mod offers;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use heck::ToKebabCase;
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::options::duration;
+use super::{Exit, output, usage_error};
+use crate::channels::guide::{Guide, Link};
+use crate::config::{Changes, GUIDES, Heritage, Layer, Local};
+use crate::frontends::setup::{Editor, Operator, PageOptions, Pairing, Saved, SetupPage};
+use crate::hosts::install::Wiring;
+use crate::platform::home::Home;
+use crate::protocol::RIVAL;
+
+const TRIES: usize = 3;
+const AFTER_HELP: &str =
+    "Each of a service's settings is also a flag, such as --telegram-bot-token, --telegram-chat-id, \
+--ntfy-server-url and --ntfy-topic. Nothing is saved until the phone has been reached. With no terminal, \
+a phone that is paired already must allow the change.
+
+Example:
+  TELEGRAM_BOT_TOKEN=123:abc farhail setup telegram --yes";
+
+/// Pair a phone
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Setup {
+    /// The service [default: asks, or goes by the flags]
+    #[arg(value_parser = PossibleValuesParser::new(GUIDES.iter().map(|guide| guide.service)))]
+    service: Option<String>,
+    /// Ask nothing, as when there is no terminal
+    #[arg(long, short)]
+    yes: bool,
+    /// Remove the service: its tokens, its chats, and who may answer in them
+    #[arg(long, requires = "service", conflicts_with_all = ["no_test", "remove_webhook"])]
+    remove: bool,
+    /// Remove a webhook that would take the bot's replies
+    #[arg(long)]
+    remove_webhook: bool,
+    /// Save without waiting for the phone
+    #[arg(long)]
+    no_test: bool,
+    /// How long to wait for the phone
+    #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = duration)]
+    timeout: Duration,
+    /// Save to this settings file [env: FARHAIL_CONFIG]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Do it on a web page, which also sets up speech
+    #[arg(long, conflicts_with = "service")]
+    web: bool,
+    /// With --web: only print the page's address
+    #[arg(long, requires = "web")]
+    no_browser: bool,
+    #[command(flatten)]
+    page: PageOptions,
+    #[arg(skip)]
+    pub flags: Layer,
+}
+
+impl Setup {
+    pub(super) async fn run(self) -> anyhow::Result<Exit> {
+        let home = Home::locate()?;
+        home.create()?;
+        let local = Local::new(&home, self.config.clone(), self.flags.clone(), Heritage::None).creating();
+        if self.web {
+            return self.serve_page(home, local).await;
+        }
+        let editor = Editor::new(home.clone(), local, operator(Operator::Script));
+        editor.local().check()?;
+        cliclack::intro("farhail set-up")?;
+        let ended =
+            if self.remove { self.take_out(&editor).await } else { self.converse(&home, &editor).await };
+        match ended {
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::Interrupted) =>
+            {
+                Ok(Exit::Code(130))
+            }
+            ended => ended.map(|()| Exit::Success),
+        }
+    }
+
+    async fn serve_page(self, home: Home, local: Local) -> anyhow::Result<Exit> {
+        let local = Arc::new(Mutex::new(local));
+        let page = SetupPage::operated_by(operator(Operator::Link), self.page, home.clone(), local);
+        page.start().await.map_err(anyhow::Error::msg)?;
+        super::open::announce(&home, &page.status().await.url.unwrap_or_default(), self.no_browser)?;
+        page.closed().await;
+        output::say("the page was idle for 15 minutes, and has closed.");
+        Ok(Exit::Success)
+    }
+
+    fn asks(&self) -> bool {
+        !self.yes && io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    async fn take_out(&self, editor: &Editor) -> anyhow::Result<()> {
+        let guide = self.choose()?;
+        if editor.needs_approval() && editor.local().file_alone().settings()?.has(guide.service) {
+            cliclack::log::step("There is no terminal, so allow this on a paired phone.")?;
+        }
+        let saved = editor.remove(guide, self.timeout).await.context("nothing was removed")?;
+        report(&saved, format!("{} is out of {}.", guide.title, editor.local().target().display()))?;
+        Ok(cliclack::outro(format!("`farhail setup {}` pairs it again.", guide.service))?)
+    }
+
+    async fn converse(&self, home: &Home, editor: &Editor) -> anyhow::Result<()> {
+        let (guide, local) = (self.choose()?, editor.local());
+        let pairing = self.begin(editor, guide).await?;
+        if let Some(obstacle) = &pairing.invitation.obstacle {
+            let agreed = self.remove_webhook
+                || self.asks()
+                    && cliclack::confirm(format!("{obstacle} Remove it?")).initial_value(false).interact()?;
+            ensure!(
+                agreed,
+                "{obstacle} Give --remove-webhook to do so, or use another bot. Nothing was saved."
+            );
+            pairing.clear_obstacle().await?;
+        }
+        let saved = match self.reach_the_phone(pairing).await {
+            Err(error) if self.asks() && error.to_string().contains(RIVAL) => {
+                return offers::connection(home).await;
+            }
+            reached => reached.context("nothing was saved")?,
+        };
+        report(&saved, format!("Saved in {}.", local.target().display()))?;
+        if self.asks() && self.config.is_none() {
+            offers::hosts(home)?;
+        }
+        cliclack::outro(
+            "Try `farhail ask Hello?`. For an agent, run `farhail install HOST`, or add this to its MCP settings:",
+        )?;
+        let target = local.target().to_string_lossy();
+        let flags: &[&str] = if self.config.is_some() { &["--config", &target] } else { &[] };
+        let entry = Wiring::here(home)?.server(flags, json!({}));
+        Ok(output::json(&json!({ "mcpServers": { "farhail": entry } }))?)
+    }
+
+    fn choose(&self) -> anyhow::Result<&'static Guide> {
+        let named = |guide: &&Guide| {
+            self.service
+                .as_ref()
+                .map_or(self.flags.get(&[guide.service]).is_some(), |service| service == guide.service)
+        };
+        match GUIDES.iter().find(named) {
+            Some(guide) => Ok(guide),
+            None if self.asks() => {
+                let items: Vec<_> = GUIDES
+                    .iter()
+                    .enumerate()
+                    .map(|(index, guide)| (index, guide.title, guide.summary))
+                    .collect();
+                Ok(&GUIDES[cliclack::select("Where should agents reach you?").items(&items).interact()?])
+            }
+            None => usage_error("name the service, as in `farhail setup ntfy`"),
+        }
+    }
+
+    /// Gathers the credentials, until the service accepts them.
+    async fn begin(&self, editor: &Editor, guide: &'static Guide) -> anyhow::Result<Pairing> {
+        let given = given(editor, guide)?;
+        let required = guide.fields.iter().filter(|field| field.is_required);
+        let lacking: Vec<_> = required.filter(|field| given.value(&guide.key(field.key)).is_none()).collect();
+        if let Some(field) = lacking.first().filter(|_| !self.asks()) {
+            bail!("give --{}-{}. {}", guide.service, field.key.to_kebab_case(), guide.explanation);
+        }
+        if editor.local().file_alone().settings()?.has(guide.service) {
+            cliclack::log::warning(format!(
+                "{} is paired already. Finishing this replaces that.",
+                guide.title
+            ))?;
+        }
+        if let Some(source) = editor.local().without_flags().overrider(&guide.link_key(), None) {
+            cliclack::log::warning(format!(
+                "The {source} is set, and wins over the settings file. To pair anew, unset it first."
+            ))?;
+        }
+        if !lacking.is_empty() || matches!(guide.link, Link::Secret { .. }) {
+            display::explanation(guide)?;
+        }
+        if lacking.is_empty() {
+            return Pairing::begin(editor, guide, given).await;
+        }
+        for _ in 0..TRIES {
+            let mut changes = given.clone();
+            for field in &lacking {
+                let typed: String = cliclack::password(field.label).mask('•').allow_empty().interact()?;
+                changes.put(guide.key(field.key), Some(typed.trim().into()));
+            }
+            match Pairing::begin(editor, guide, changes).await {
+                Ok(pairing) => return Ok(pairing),
+                Err(error) => cliclack::log::error(output::inert(&format!("{error:#}")))?,
+            }
+        }
+        bail!("{TRIES} tries have failed. Nothing was saved.")
+    }
+
+    async fn reach_the_phone(&self, pairing: Pairing) -> anyhow::Result<Saved> {
+        if !self.no_test {
+            pairing.listen().await?;
+        }
+        if pairing.needs_the_person() {
+            display::invitation(&pairing.invitation)?;
+        }
+        if let Some(notice) = pairing.approval_notice() {
+            cliclack::log::warning(format!("There is no terminal, so this needs approval. {notice}"))?;
+        }
+        if self.no_test {
+            return pairing.save_untested(self.timeout).await;
+        }
+        cliclack::log::step("Waiting for your phone… Ctrl-C stops, and saves nothing.")?;
+        pairing.finish(self.timeout).await
+    }
+}
+
+/// What the flags and variables say of this service. A token's variable counts here even without
+/// the chat's, since finding the chat is the wizard's job.
+fn given(editor: &Editor, guide: &Guide) -> anyhow::Result<Changes> {
+    let (mut changes, local) = (editor.in_effect(guide)?, editor.local());
+    for field in guide.fields.iter().filter(|field| field.is_required) {
+        let variable = local.variable_for(&[guide.service, field.key]);
+        if variable.is_some() && changes.value(&guide.key(field.key)).is_none() {
+            changes.put(guide.key(field.key), variable.cloned());
+        }
+    }
+    Ok(changes)
+}
+
+fn report(saved: &Saved, done: String) -> io::Result<()> {
+    saved.pairing.iter().try_for_each(|words| cliclack::log::success(output::inert(words)))?;
+    cliclack::log::success(done)?;
+    saved.warnings.iter().try_for_each(cliclack::log::warning)
+}
+
+/// A terminal is the sign that the person is at work, as it is for `farhail answer`.
+fn operator(otherwise: Operator) -> Operator {
+    if io::stdin().is_terminal() { Operator::Person } else { otherwise }
+}

@@ -1,0 +1,104 @@
+//! The hub API over the network: each call is stamped with its token and passed on.
+
+use std::sync::Arc;
+
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{FromRequest, Request, State};
+use axum::middleware::map_request;
+use axum::routing::post;
+use axum::{Extension, Json, Router};
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use crate::client::Client;
+use crate::config::Local;
+use crate::domain::access::{Access, Role};
+use crate::domain::ids::ClientId;
+use crate::domain::text::json;
+use crate::frontends::web::{LOCAL_PAGE, Page};
+use crate::protocol::{self, *};
+
+type Parsed<T> = Result<Json<T>, JsonRejection>;
+type Reply<T> = Result<Json<T>, protocol::Error>;
+
+/// An id is the key to its answer, and one that two callers picked would cross their answers.
+const SHORTEST_ID: usize = 16;
+
+/// Long enough for a tunnel to come back.
+const LEASE_MS: u64 = 120_000;
+
+#[derive(Clone)]
+struct Relay {
+    hub: Arc<Client>,
+    /// This process's own, which apply to every caller.
+    settings: Arc<Mutex<Local>>,
+}
+
+struct Routes(Router<Relay>);
+
+impl Visitor for Routes {
+    fn agent<C: Call>(self) -> Self {
+        Self(self.0.route(C::PATH, post(for_agent::<C>)))
+    }
+
+    fn person<C: Call>(self) -> Self {
+        Self(self.0.route(C::PATH, post(for_person::<C>)))
+    }
+}
+
+pub fn calls(hub: Arc<Client>, settings: Arc<Mutex<Local>>) -> Router {
+    let who = post(async |Extension(access): Extension<Access>| Json(access));
+    let calls = visit_public_calls(Routes(Router::new())).0.route_layer(map_request(mend_json));
+    calls.route(WhoAmI::PATH, who).with_state(Relay { hub, settings })
+}
+
+async fn mend_json(request: Request) -> Result<Request, protocol::Error> {
+    let (parts, body) = request.into_parts();
+    let body = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;
+    Ok(Request::from_parts(parts, json::mend(&body.map_err(JsonRejection::from)?).into_owned().into()))
+}
+
+async fn for_agent<C: Call>(
+    State(Relay { hub, settings }): State<Relay>,
+    Extension(access): Extension<Access>,
+    call: Parsed<ForAgent<C>>,
+) -> Reply<Advised<C::Reply>> {
+    let ForAgent { caller, call } = call?.0;
+    if call.id().is_some_and(|id| id.0.len() < SHORTEST_ID) {
+        return Err(ErrorCode::Invalid
+            .because(format!("An id must be random, and at least {SHORTEST_ID} characters long.")));
+    }
+    let (agent, name) = access.brand(&caller.agent, &caller.name, caller.hostname.as_deref());
+    let client = caller.client.map(|client| ClientProcess {
+        id: ClientId(format!("{}/{}", access.name, client.id)),
+        lease_ms: client.lease_ms.or(Some(LEASE_MS)),
+        ..client
+    });
+    // Another machine has no say in the settings, nor in which programs run here.
+    let (overlay, warning) = settings.lock().overlay()?;
+    let caller = Caller { agent, name, client, overlay: overlay.into(), ..Caller::default() };
+    let mut advised = hub.call(ForAgent { caller, call }).await?;
+    advised.advice.warnings.extend(warning);
+    Ok(Json(advised))
+}
+
+async fn for_person<C: Call>(
+    State(Relay { hub, .. }): State<Relay>,
+    Extension(access): Extension<Access>,
+    call: Parsed<C>,
+) -> Reply<C::Reply> {
+    need_person(&access)?;
+    hub.call(call?.0.signed(&access.name)).await.map(Json)
+}
+
+pub async fn page(Extension(access): Extension<Access>) -> Result<Page, protocol::Error> {
+    need_person(&access).map(|()| LOCAL_PAGE)
+}
+
+fn need_person(access: &Access) -> Result<(), protocol::Error> {
+    let refusal = || {
+        ErrorCode::Forbidden
+            .because("That is for the person, and this is an agent's token. Do it on the hub's machine.")
+    };
+    (access.role == Role::Person).then_some(()).ok_or_else(refusal)
+}

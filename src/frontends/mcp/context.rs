@@ -1,0 +1,96 @@
+//! What a tool is given for one call.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::agent::Agent;
+use super::front::Front;
+use super::sets::Sets;
+use crate::client::Session;
+use crate::config::Settings;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::{self, Acknowledge, ErrorCode};
+use crate::speech::Voice;
+
+pub struct Context {
+    pub session: Arc<Session>,
+    pub situation: Situation,
+    pub agent: Arc<Agent>,
+    pub front: Arc<Front>,
+    /// The client, if it can be sent notifications between calls.
+    pub listener: Option<rmcp::Peer<rmcp::RoleServer>>,
+    pub log_level: LogLevel,
+    /// How long the call may wait before its host would cut it off or send it to the background.
+    pub max_wait: Duration,
+    /// Fires when the host has gone.
+    pub closing: CancellationToken,
+    /// The inbox entries that the result holds. They count as read once it is written.
+    pub handed: Mutex<Acknowledge>,
+}
+
+/// What decides which tools are on offer, as of this call.
+pub struct Situation {
+    pub sets: Sets,
+    pub settings: Result<Settings, protocol::Error>,
+    pub settings_path: PathBuf,
+    /// It is then another machine's settings that count, which only its hub knows.
+    pub is_connected: bool,
+}
+
+/// The least severe log messages that the client wants.
+#[derive(Clone, Default)]
+pub struct LogLevel(Arc<AtomicUsize>);
+
+impl LogLevel {
+    fn rank(level: &str) -> usize {
+        let levels = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+        levels.iter().position(|known| *known == level).unwrap_or(0)
+    }
+
+    pub fn set(&self, level: &str) {
+        self.0.store(Self::rank(level), Ordering::Relaxed);
+    }
+
+    pub fn admits(&self, level: &str) -> bool {
+        Self::rank(level) >= self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Situation {
+    pub fn settings(&self) -> Result<&Settings, protocol::Error> {
+        self.settings.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn voice(&self) -> Result<Voice, String> {
+        Ok(self.settings().map_err(|error| error.message)?.voice(SessionEnvironment::here()))
+    }
+}
+
+impl Context {
+    pub fn hand(&self, entries: Acknowledge) {
+        *self.handed.lock() = entries;
+    }
+
+    /// Runs a long wait, which has no point once the host has gone.
+    pub async fn while_open<T>(
+        &self,
+        wait: impl Future<Output = Result<T, protocol::Error>>,
+    ) -> Result<T, protocol::Error> {
+        let waited = self.closing.run_until_cancelled(wait).await;
+        waited.unwrap_or_else(|| Err(ErrorCode::Closed.because("The connection to the host has closed.")))
+    }
+}
+
+/// Claude Code backgrounds a call at 120 s and Codex's code mode at 30 s; many others cut at 60 s.
+pub fn max_wait_of(host: &str) -> Duration {
+    Duration::from_secs(match host {
+        "claude-code" => 110,
+        "codex" => 25,
+        _ => 50,
+    })
+}

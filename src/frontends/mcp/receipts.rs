@@ -1,0 +1,85 @@
+//! Marks inbox entries as read only once the result that holds them has been written, so that a
+//! cancelled call or a crash loses none.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rmcp::RoleServer;
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use tokio_util::sync::CancellationToken;
+
+use super::agent::Agent;
+use crate::protocol::Acknowledge;
+
+pub struct Receipt {
+    pub agent: Arc<Agent>,
+    pub handed: Acknowledge,
+}
+
+impl Receipt {
+    pub fn redeem(self) {
+        let session = self.agent.session.clone();
+        self.agent.acknowledging.spawn(async move { session.acknowledge(self.handed).await });
+    }
+}
+
+/// The results that have been made and not yet written.
+#[derive(Clone, Default)]
+pub struct Receipts(Arc<Mutex<HashMap<RequestId, Receipt>>>);
+
+impl Receipts {
+    pub fn expect(&self, request: RequestId, receipt: Receipt) {
+        if !receipt.handed.entries.is_empty() {
+            self.0.lock().insert(request, receipt);
+        }
+    }
+
+    pub fn redeem_all(&self) {
+        self.0.lock().drain().for_each(|(_, receipt)| receipt.redeem());
+    }
+}
+
+/// A transport that acknowledges what it has written, and tells when its input has ended.
+pub struct Acknowledging<T> {
+    pub inner: T,
+    pub receipts: Receipts,
+    pub ended: CancellationToken,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Acknowledging<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        let receipt = match &message {
+            JsonRpcMessage::Response(response) => self.receipts.0.lock().remove(&response.id),
+            _ => None,
+        };
+        // Counted from before the write, since the next call can arrive the moment that it ends.
+        let counted = receipt.as_ref().map(|receipt| receipt.agent.acknowledging.token());
+        let (sending, ended) = (self.inner.send(message), self.ended.clone());
+        async move {
+            sending.await?;
+            // A host that has closed its side may never read this.
+            receipt.into_iter().filter(|_| !ended.is_cancelled()).for_each(Receipt::redeem);
+            drop(counted);
+            Ok(())
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        let message = self.inner.receive().await;
+        if message.is_none() {
+            self.ended.cancel();
+        }
+        message
+    }
+
+    fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
+        self.inner.close()
+    }
+}

@@ -1,0 +1,241 @@
+//! The MCP server for one connection, whatever the transport.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::request::Parts;
+use parking_lot::Mutex;
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::agent::Agent;
+use super::arguments::{self, Fitted};
+use super::context::{Context, LogLevel, Situation, max_wait_of};
+use super::front::Front;
+use super::http::Visitor;
+use super::receipts::{Receipt, Receipts};
+use super::sets::Set;
+use super::tool::{self, Entry, Outcome};
+use crate::client::Identity;
+use crate::domain::ids::{AgentId, Digest, unguessable};
+use crate::protocol::{self, ErrorCode};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
+
+type Request = RequestContext<RoleServer>;
+
+pub struct Server {
+    front: Arc<Front>,
+    connection: String,
+    /// Several, since one Codex process serves many conversations.
+    pub agents: Arc<Mutex<HashMap<AgentId, Arc<Agent>>>>,
+    /// The tools as the client last knew them.
+    listed: watch::Sender<Option<Digest>>,
+    /// Made before a subscription is acknowledged, so that a change right after that is not missed.
+    subscribing: Mutex<Option<watch::Receiver<Option<Digest>>>>,
+    log_level: LogLevel,
+    pub receipts: Receipts,
+    pub closing: CancellationToken,
+}
+
+impl Server {
+    pub fn new(front: Arc<Front>) -> Self {
+        Self {
+            front,
+            connection: unguessable(),
+            agents: Arc::default(),
+            listed: watch::Sender::new(None),
+            subscribing: Mutex::default(),
+            log_level: LogLevel::default(),
+            receipts: Receipts::default(),
+            closing: CancellationToken::new(),
+        }
+    }
+
+    fn agent(&self, host: &str, request: &Request) -> Result<Arc<Agent>, protocol::Error> {
+        let conversation = request.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned);
+        let name = self.front.options.name.clone();
+        let identity = match over_http::<Visitor>(request) {
+            None => Identity::new(conversation, &self.connection, name, host),
+            Some(visitor) if is_sessionless(request) => {
+                return self.front.sessionless_agent(visitor.identity(
+                    conversation,
+                    None,
+                    name.as_deref(),
+                    host,
+                ));
+            }
+            Some(visitor) => visitor.identity(conversation, Some(&self.connection), name.as_deref(), host),
+        };
+        let mut agents = self.agents.lock();
+        if let Some(agent) = agents.get(&identity.agent) {
+            return Ok(agent.clone());
+        }
+        Ok(agents.entry(identity.agent.clone()).or_insert(self.front.agent(identity)?).clone())
+    }
+
+    async fn run(&self, tool: Entry, call: CallToolRequestParams, request: &Request) -> Outcome {
+        let situation = self.front.situation();
+        let listener = Some(request.peer.clone()).filter(|_| !is_sessionless(request));
+        // Newer clients hear of it through their subscription.
+        if let ((_, true), Some(peer)) = (survey(&situation, &self.listed), &listener) {
+            let _ = peer.notify_tool_list_changed().await;
+        }
+        (tool.check)(&situation).map_err(|reason| {
+            ErrorCode::Settings.because(format!("{} is not available. {reason}", tool.name))
+        })?;
+        let Fitted { arguments, warning } =
+            arguments::fit(call.arguments.unwrap_or_default(), &(tool.schema)())
+                .map_err(|problems| tool::invalid_arguments(tool.name, &problems))?;
+        let host = request
+            .client_info()
+            .map_or("agent".into(), |client| client.name.trim_end_matches("-mcp-client").to_owned());
+        let agent = self.agent(&host, request)?;
+        agent.settled().await;
+        let context = Context {
+            session: agent.session.clone(),
+            agent,
+            situation,
+            front: self.front.clone(),
+            listener,
+            log_level: self.log_level.clone(),
+            max_wait: self.front.options.max_wait.unwrap_or_else(|| max_wait_of(&host)),
+            closing: self.closing.clone(),
+            handed: Mutex::default(),
+        };
+        let mut result = (tool.call)(arguments, &context).await?;
+        match warning {
+            Some(warning) if context.situation.sets.is_core(tool.name) => tool::warn(&mut result, &warning),
+            // A replaced server's results keep their shape, and its diagnostics go to stderr.
+            Some(warning) => drop(writeln!(io::stderr(), "farhail: {}: {warning}", tool.name)),
+            None => {}
+        }
+        let receipt = Receipt { agent: context.agent, handed: context.handed.into_inner() };
+        over_http(request).unwrap_or(&self.receipts).expect(request.id.clone(), receipt);
+        Ok(result)
+    }
+}
+
+/// The tools on offer now, and whether they differ from the last time.
+fn survey(situation: &Situation, listed: &watch::Sender<Option<Digest>>) -> (Vec<Entry>, bool) {
+    let mut tools = situation.sets.tools();
+    tools.retain(|tool| (tool.check)(situation).is_ok());
+    let digest = Digest::of(
+        &tools.iter().map(|tool| (tool.name, (tool.more_description)(situation))).collect::<Vec<_>>(),
+    );
+    (tools, listed.send_if_modified(|listed| listed.replace(digest.clone()).is_some_and(|old| old != digest)))
+}
+
+/// From 2026-07-28 on, each request stands alone and carries its own revision.
+fn is_sessionless(request: &Request) -> bool {
+    request.meta.protocol_version().is_some()
+}
+
+fn over_http<T: Send + Sync + 'static>(request: &Request) -> Option<&T> {
+    request.extensions.get::<Parts>()?.extensions.get()
+}
+
+#[expect(deprecated, reason = "the android set's events are log messages, as in the server that it replaces")]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let sets = &self.front.options.sets;
+        let mut capabilities =
+            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build();
+        capabilities.logging = sets.has(Set::Android).then(JsonObject::new);
+        let mut info = ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new(sets.server_name(), protocol::VERSION));
+        info.instructions = sets.instructions();
+        info
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let situation = self.front.situation();
+        Ok(ListToolsResult::with_all_items(
+            survey(&situation, &self.listed).0.iter().map(|tool| (tool.describe)(&situation)).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        request: Request,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = self.front.options.sets.tools().into_iter().find(|tool| tool.name == call.name);
+        let tool = tool.ok_or_else(|| {
+            ErrorData::invalid_params(format!("There is no tool named {}.", call.name), None)
+        })?;
+        let outcome = tokio::select! {
+            outcome = self.run(tool, call, &request) => outcome,
+            never = report_progress(&request) => match never {},
+            () = request.ct.cancelled() => Err(ErrorCode::Closed.because("The call was cancelled.")),
+        };
+        match outcome {
+            Ok(result) => Ok(result.into()),
+            Err(error) if error.code == ErrorCode::Invalid && tool.protocol_errors => {
+                Err(ErrorData::invalid_params(error.message, None))
+            }
+            // As a result and not a protocol error, so that the model reads the fix.
+            Err(error) => Ok(CallToolResult::error(vec![ContentBlock::text(error.message)]).into()),
+        }
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (front, listed, closing) = (self.front.clone(), self.listed.clone(), self.closing.clone());
+        let mut saves = front.setup_page.saves();
+        let announcing = async move {
+            while saves.changed().await.is_ok() {
+                if survey(&front.situation(), &listed).1 {
+                    let _ = context.peer.notify_tool_list_changed().await;
+                }
+            }
+        };
+        if self.front.options.sets.with_setup_page {
+            tokio::spawn(closing.run_until_cancelled_owned(announcing));
+        }
+    }
+
+    async fn set_level(&self, request: SetLevelRequestParams, _: Request) -> Result<(), ErrorData> {
+        self.log_level.set(serde_json::json!(request.level).as_str().unwrap_or_default());
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        *self.subscribing.lock() = Some(self.listed.subscribe());
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut listed = self.subscribing.lock().take().unwrap_or_else(|| self.listed.subscribe());
+        let mut saves = self.front.setup_page.saves();
+        loop {
+            tokio::select! {
+                _ = listed.changed() => drop(subscription.sink().notify_tool_list_changed().await),
+                _ = saves.changed() => drop(survey(&self.front.situation(), &self.listed)),
+                () = subscription.cancelled() => return Ok(()),
+                () = self.closing.cancelled() => return Ok(()),
+            }
+        }
+    }
+}
+
+async fn report_progress(request: &Request) -> std::convert::Infallible {
+    let Some(token) = request.meta.get_progress_token() else { return std::future::pending().await };
+    let mut waited = Duration::ZERO;
+    loop {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        waited += PROGRESS_EVERY;
+        let message = format!("Waiting for the person ({})", humantime::format_duration(waited));
+        let progress =
+            ProgressNotificationParam::new(token.clone(), waited.as_secs_f64()).with_message(message);
+        let _ = request.peer.notify_progress(progress).await;
+    }
+}

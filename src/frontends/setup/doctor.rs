@@ -1,0 +1,171 @@
+//! Checks everything that can be checked without disturbing the person.
+
+use crate::channels::guide::{Finding, Health};
+use crate::channels::{self, Account};
+use crate::client::{self, Client, Presence};
+use crate::config::{GUIDES, Local, Settings};
+use crate::domain::message::Destination;
+use crate::domain::presence::AWAY;
+use crate::hosts::install::{HOSTS, Wiring};
+use crate::platform::home::Home;
+use crate::platform::os;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::{Probe, Status, WhoAmI};
+use crate::speech::Provider;
+
+pub async fn examine(home: &Home, mut local: Local) -> Vec<Finding> {
+    if client::is_connected(home) {
+        let reached = async { Client::new(home.clone())?.call(WhoAmI {}).await }.await;
+        let detail = |access: crate::domain::access::Access| {
+            format!(
+                "Connected to another machine's as {}. Run `farhail doctor` there for the rest.",
+                access.name
+            )
+        };
+        return [vec![Finding::from_result("hub", reached.map(detail))], hosts(home)].concat();
+    }
+    let mut findings = settings(&mut local);
+    findings.extend(modes(home, &local));
+    let is_readable = local.settings().is_ok();
+    let settings = local.settings().unwrap_or_default();
+    let accounts: Vec<_> = settings.accounts().flatten().collect();
+    findings.extend(
+        (is_readable && accounts.is_empty())
+            .then(|| Health::Note.of("channels", "No phone is paired. Run `farhail setup`.")),
+    );
+    let destinations = channels::destinations(&accounts);
+    for account in &accounts {
+        findings.extend(channel(account, &destinations).await);
+    }
+    match settings.desktop.account(&SessionEnvironment::here()) {
+        // No one depends on it, and a server has a bus and no screen.
+        Some(desktop) => {
+            findings.extend(channel(&desktop, &[]).await.into_iter().map(|finding| match finding.status {
+                Health::Fail => Finding { status: Health::Note, ..finding },
+                _ => finding,
+            }))
+        }
+        None => findings
+            .push(Health::Note.of("desktop", "There is none here, or its notifications are turned off.")),
+    }
+    findings.extend(speech(&settings));
+    findings.extend(hosts(home));
+    findings.extend(home.is_away().then(|| Health::Note.of("presence", AWAY)));
+    match hub(home, local).await {
+        Ok(more) => findings.extend(more),
+        Err(error) => findings.push(Health::Fail.of("hub", error)),
+    }
+    findings
+}
+
+fn settings(local: &mut Local) -> Vec<Finding> {
+    let layer = match local.settings().and_then(|_| local.layer()) {
+        Ok(layer) => layer,
+        Err(error) => return vec![Health::Fail.of("settings", error)],
+    };
+    let files: Vec<_> = local.paths().filter(|path| path.exists()).collect();
+    let file = if files.is_empty() {
+        "There is no file yet; `farhail setup` makes one.".into()
+    } else {
+        format!("Read from {}.", local.path().display())
+    };
+    let mut findings = vec![Health::Ok.of("settings", file)];
+    for key in layer.known_keys() {
+        let source = local.provenance(&key.split('.').collect::<Vec<_>>());
+        findings
+            .extend(source.map(|source| Health::Ok.of("settings", format!("{key} is set by the {source}."))));
+    }
+    let settings = local.settings().unwrap_or_default();
+    let incomplete = GUIDES.iter().flat_map(|guide| {
+        let fix = match settings.has(guide.service) {
+            true => "Set it, or delete that entry.".to_owned(),
+            false => format!(
+                "`farhail setup {0}` finishes it, and `farhail setup {0} --remove` clears what is left.",
+                guide.service
+            ),
+        };
+        let lacks = settings.accounts_of(guide.service).into_iter().filter_map(Result::err);
+        lacks.map(move |lack| format!("{lack} {fix}"))
+    });
+    findings.extend(
+        layer.warnings().into_iter().chain(incomplete).map(|problem| Health::Fail.of("settings", problem)),
+    );
+    findings
+}
+
+fn modes(home: &Home, local: &Local) -> Vec<Finding> {
+    let mut paths = vec![home.path().to_owned(), local.path().into(), home.tokens()];
+    paths.retain(|path| os::is_open_to_others(path));
+    let fix = |path: &std::path::PathBuf| {
+        format!("Other users may read {0}. Run `chmod go-rwx {0}`.", path.display())
+    };
+    let failures: Vec<_> = paths.iter().map(|path| Health::Fail.of("file modes", fix(path))).collect();
+    if failures.is_empty() {
+        vec![Health::Ok.of("file modes", "Only you can read farhail's files.")]
+    } else {
+        failures
+    }
+}
+
+async fn channel(account: &Account, destinations: &[Destination]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for recipient in &account.recipients {
+        let number = account
+            .place_of(recipient)
+            .number_among(destinations)
+            .map_or(String::new(), |number| format!(" {number}"));
+        findings.extend(account.channel.examine(recipient).await.into_iter().map(|finding| Finding {
+            subject: format!("{}{number} {}", account.id.service(), finding.subject),
+            detail: crate::domain::values::mask(&finding.detail, &account.secrets),
+            ..finding
+        }));
+    }
+    findings
+}
+
+fn hosts(home: &Home) -> Vec<Finding> {
+    Wiring::here(home)
+        .iter()
+        .flat_map(|wiring| HOSTS.iter().filter_map(|host| host.examine(wiring)))
+        .collect()
+}
+
+fn speech(settings: &Settings) -> Vec<Finding> {
+    let voice = settings.voice(SessionEnvironment::here());
+    let provider: &str = voice.tts.provider.into();
+    // Speech is optional until the settings ask for it.
+    let is_chosen = voice.tts.provider != Provider::default();
+    let speaking =
+        match (voice.check(), voice.missing_key()) {
+            (Err(problem), Some(_)) if !is_chosen => Health::Note.of("speech", problem),
+            (Err(problem), _) => Health::Fail.of("speech", problem),
+            (Ok(()), Some(key)) if is_chosen => Health::Fail
+                .of("speech", format!("The system voice speaks in place of {provider}. Set {key}.")),
+            (Ok(()), Some(_)) => Health::Ok.of("speech", "The system voice speaks."),
+            (Ok(()), None) => Health::Ok
+                .of("speech", format!("It goes through {provider}; `farhail self-test` tries that.")),
+        };
+    let deaf = settings.transcriber().filter(|transcriber| !transcriber.is_ready());
+    [speaking]
+        .into_iter()
+        .chain(deaf.map(|_| Health::Fail.of("voice notes", "transcribe is on. Set keys.openai.apiKey.")))
+        .collect()
+}
+
+async fn hub(home: &Home, local: Local) -> Result<Vec<Finding>, crate::protocol::Error> {
+    let session = super::session(home, local, Presence::Waiting)?;
+    let channels = session.call(Probe {}).await?.reply.channels;
+    let status = session.client().call(Status {}).await?;
+    let mut findings = vec![
+        Health::Ok.of("hub", format!("Version {} is running as process {}.", status.version, status.pid)),
+    ];
+    for channel in channels {
+        let heard = if channel.problems.is_empty() {
+            Ok("Replies are heard, and no other program was seen listening.")
+        } else {
+            Err(channel.problems.join(" "))
+        };
+        findings.push(Finding::from_result(format!("{} receiving", channel.channel), heard));
+    }
+    Ok(findings)
+}

@@ -1,0 +1,132 @@
+//! The little that hooks remember of a conversation. It is kept in files, so that a hook with
+//! nothing to tell needs no hub. If a write fails, the person only gets one message more or less.
+
+use std::fs::{self, DirEntry, File};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::domain::ids::{Digest, unguessable};
+use crate::domain::limits;
+use crate::platform::home::Home;
+
+const TURN: &str = "turn";
+const FROM_PHONE: &str = "from-phone";
+const LAST_MESSAGE: &str = "last-message";
+const INBOX_LOCK: &str = "inbox.lock";
+const OUTAGE: &str = "outage";
+const SPILLED: &str = "messages-";
+
+pub struct Conversation {
+    home: Home,
+    folder: PathBuf,
+    inbox_lock: OnceLock<File>,
+}
+
+impl Conversation {
+    pub fn open(home: &Home, id: &str) -> Self {
+        Self {
+            folder: home.path().join("conversations").join(Digest::of(&id).0),
+            home: home.clone(),
+            inbox_lock: OnceLock::new(),
+        }
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let _ = self.create().and_then(|()| fs::write(self.folder.join(name), text));
+    }
+
+    fn create(&self) -> std::io::Result<()> {
+        if self.folder.exists() {
+            return Ok(());
+        }
+        // Not every host says when a conversation ends.
+        for other in self.folder.parent().into_iter().flat_map(expired_in) {
+            let _ = fs::remove_dir_all(other.path());
+        }
+        self.home.create().and_then(|()| fs::create_dir_all(&self.folder))
+    }
+
+    pub fn begin_turn(&self) {
+        self.write(TURN, "\n");
+        let _ = fs::remove_file(self.folder.join(LAST_MESSAGE));
+    }
+
+    /// The person has written from their phone, so they expect to hear back there.
+    pub fn owe_answer(&self) {
+        self.write(FROM_PHONE, "");
+    }
+
+    /// True once for each time that an answer is owed.
+    pub fn take_debt(&self) -> bool {
+        fs::remove_file(self.folder.join(FROM_PHONE)).is_ok()
+    }
+
+    /// False while another hook has it. This one keeps it until it ends.
+    pub fn claim_inbox(&self) -> bool {
+        self.write(INBOX_LOCK, "");
+        let Ok(file) = File::open(self.folder.join(INBOX_LOCK)) else { return true };
+        crate::platform::os::try_lock(self.inbox_lock.get_or_init(|| file)).unwrap_or(true)
+    }
+
+    pub fn note_outage(&self) {
+        self.write(OUTAGE, "\n");
+    }
+
+    pub fn forget_outage(&self) {
+        let _ = fs::remove_file(self.folder.join(OUTAGE));
+    }
+
+    /// How long ago the hub was found out of reach.
+    pub fn outage_age(&self) -> Option<Duration> {
+        age(&self.folder.join(OUTAGE))
+    }
+
+    pub fn turn_length(&self) -> Option<Duration> {
+        age(&self.folder.join(TURN))
+    }
+
+    pub fn keep_last_message(&self, text: &str) {
+        self.write(LAST_MESSAGE, text);
+    }
+
+    pub fn last_message(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join(LAST_MESSAGE)).ok()
+    }
+
+    pub fn allow(&self, what: &Digest) {
+        self.write(&format!("allow-{what}"), "");
+    }
+
+    pub fn allows(&self, what: &Digest) -> bool {
+        self.folder.join(format!("allow-{what}")).exists()
+    }
+
+    /// For text that is too long for a hook's output. The file goes when the conversation does.
+    pub fn spill(&self, text: &str) -> std::io::Result<PathBuf> {
+        let path = self.folder.join(format!("{SPILLED}{}.txt", unguessable()));
+        self.create()?;
+        // A conversation can go on for months.
+        let is_spilled = |file: &DirEntry| file.file_name().to_string_lossy().starts_with(SPILLED);
+        for file in expired_in(&self.folder).filter(is_spilled) {
+            let _ = fs::remove_file(file.path());
+        }
+        fs::write(&path, text).map(|()| path)
+    }
+
+    pub fn forget(&self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+fn expired_in(folder: &Path) -> impl Iterator<Item = DirEntry> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| age(&entry.path()) > Some(limits::KEPT_FOR))
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+}

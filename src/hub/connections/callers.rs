@@ -1,0 +1,119 @@
+//! Works out each caller's settings, and keeps the accounts that only callers name for as long as they
+//! are needed.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{FAREWELL_TIME, Guest};
+use crate::channels::{Account, desktop};
+use crate::config::Overlay;
+use crate::domain::message::Audience;
+use crate::domain::secrets::{self, Own, Purpose};
+use crate::domain::text::reveal;
+use crate::hub::Hub;
+use crate::hub::engine::{ResolvedCaller, Result};
+use crate::hub::profile::Profile;
+use crate::platform::clock;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::{Caller, UNPAIRED_CHAT};
+use crate::speech::Transcriber;
+
+/// A caller with its settings worked out.
+pub struct Resolved {
+    pub caller: ResolvedCaller,
+    pub profile: Arc<Profile>,
+    pub environment: SessionEnvironment,
+    pub warnings: Vec<String>,
+    /// Keeps the caller's own accounts connected.
+    pub guests: Vec<Arc<()>>,
+}
+
+impl Hub {
+    pub(in crate::hub) fn resolve(self: &Arc<Self>, caller: Caller) -> Result<Resolved> {
+        self.refresh()?;
+        let Caller { agent, name, client, overlay, environment, .. } = caller;
+        let (overlay, environment) = (Overlay::from(overlay), SessionEnvironment(environment));
+        let connections = &mut *self.connections.lock();
+        if desktop::is_another(&environment, &connections.desktop_session) {
+            connections.desktop_session = environment.clone();
+            self.configure(connections)?;
+        }
+        // The name heads every card, approvals among them.
+        let name = reveal(&secrets::mask(&name, Purpose::Notice, &Own::new(connections.secrets())));
+        let barred = connections.source.layer().err().filter(|_| overlay.file.is_none()).map(Into::into);
+        let mut caller = ResolvedCaller { agent, name, client, destinations: None, barred };
+        if overlay.is_empty() || caller.barred.is_some() {
+            if connections.called_for.take().is_some() {
+                self.connect(connections)?;
+            }
+            return Ok(Resolved {
+                caller,
+                profile: connections.own(),
+                environment,
+                warnings: connections.warnings(),
+                guests: Vec::new(),
+            });
+        }
+        let base = overlay.file.as_ref().map_or_else(|| connections.source.layer(), Ok)?;
+        let profile = Profile::new(&overlay.onto(base), &connections.desktop_session)?;
+        if let Some(called_for) = &mut connections.called_for {
+            called_for.extend(profile.accounts.iter().map(|account| account.id.clone()));
+        }
+        let mut guests = Vec::new();
+        for (account, recipient, place) in profile.recipients() {
+            if connections.own.recipients().all(|(_, _, own)| own != place) {
+                let account = Account { recipients: vec![recipient.clone()], ..account.clone() };
+                let users = connections.guests.remove(&place).map_or_else(Arc::default, |guest| guest.users);
+                guests.push(users.clone());
+                // One account has one token: the one that was named last.
+                for other in connections.guests.values_mut().filter(|other| other.account.id == account.id) {
+                    other.account =
+                        Account { recipients: other.account.recipients.clone(), ..account.clone() };
+                }
+                if place.chat.0 != UNPAIRED_CHAT && place.account.is_phone() {
+                    let audience = Audience {
+                        allowed_users: recipient.allowed_users.clone(),
+                        threads: recipient.threads,
+                    };
+                    self.transact(|tx| Ok(tx.store().save_guest_chat(&place, &audience)?))?;
+                }
+                connections.guests.insert(place, Guest { account, users });
+            }
+        }
+        self.connect(connections)?;
+        if let Some(transcriber) = profile.settings.transcriber().filter(Transcriber::is_ready).map(Arc::new)
+        {
+            for connection in profile.accounts.iter().filter_map(|account| connections.get(&account.id)) {
+                *connection.transcriber.lock() = Some(transcriber.clone());
+            }
+        }
+        caller.destinations =
+            Some(profile.destinations()).filter(|chosen| *chosen != connections.own.destinations());
+        let warnings =
+            connections.source.warning().into_iter().chain(profile.warnings.iter().cloned()).collect();
+        Ok(Resolved { caller, profile: Arc::new(profile), environment, warnings, guests })
+    }
+
+    /// Lets go of clients' accounts that nothing needs any more.
+    pub(in crate::hub) fn dismiss_guests(self: &Arc<Self>) -> Result<()> {
+        let connections = &mut *self.connections.lock();
+        connections.leaving.retain(|_, (_, since)| clock::now().since(*since) < FAREWELL_TIME);
+        self.transact(|tx| {
+            let store = tx.store();
+            let stored = store.guest_chats()?.into_iter().map(|(place, _)| place);
+            for place in stored.chain(connections.guests.keys().cloned()).collect::<HashSet<_>>() {
+                let is_used =
+                    connections.guests.get(&place).is_some_and(|guest| Arc::strong_count(&guest.users) > 1)
+                        || !store.live_deliveries(&store.current_place(&place)?)?.is_empty()
+                        || store.count_intake(&place.account)? > 0
+                            && connections.live.contains_key(&place.account);
+                if !is_used {
+                    connections.guests.remove(&place);
+                    store.forget_guest_chat(&place)?;
+                }
+            }
+            Ok(())
+        })?;
+        self.connect(connections)
+    }
+}

@@ -1,0 +1,281 @@
+//! Keeps one live connection for each account that the hub's settings or a client names.
+
+mod callers;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Hub;
+use super::profile::Profile;
+use super::workers::{intake, listener, sender};
+use crate::channels::{Account, Channel, Recipient, desktop};
+use crate::config::Source;
+use crate::domain::delivery::Track;
+use crate::domain::failure::Failure;
+use crate::domain::ids::{AccountId, ChatId, Digest};
+use crate::domain::message::{Audience, Place};
+use crate::domain::time::{Time, minutes};
+use crate::domain::values::{Secret, mask};
+use crate::hub::engine::Result;
+use crate::platform::clock;
+use crate::platform::home::Home;
+use crate::platform::session_environment::SessionEnvironment;
+use crate::protocol::UNPAIRED_CHAT;
+use crate::speech::Transcriber;
+
+pub use callers::Resolved;
+
+/// An account that has been removed can still send for this long, so that its chats hear of it.
+const FAREWELL_TIME: Duration = minutes(1);
+const REMIND_AFTER: Duration = minutes(15);
+
+pub struct Connections {
+    source: Source,
+    own: Arc<Profile>,
+    /// False while a change of the settings could not be stored, so that it is tried again.
+    is_applied: bool,
+    /// The accounts that callers have used, if the hub is to connect to no others. That is so when
+    /// its starter sends to another server, since the file alone would then name a public one.
+    called_for: Option<HashSet<AccountId>>,
+    /// That of the last client that had a desktop.
+    desktop_session: SessionEnvironment,
+    /// Accounts that only clients name, with one chat each.
+    guests: HashMap<Place, Guest>,
+    live: HashMap<AccountId, Running>,
+    /// The senders of accounts that have been removed, and since when.
+    leaving: HashMap<AccountId, (JoinSet<()>, Time)>,
+}
+
+struct Running {
+    connection: Arc<Connection>,
+    senders: JoinSet<()>,
+    _listening: AbortOnDropHandle<()>,
+}
+
+struct Guest {
+    account: Account,
+    /// Shared with each call and attachment that relies on the account.
+    users: Arc<()>,
+}
+
+pub struct Connection {
+    pub id: AccountId,
+    pub opened_at: Time,
+    pub channel: Arc<dyn Channel>,
+    /// Changes with any setting that needs a new connection.
+    fingerprint: Digest,
+    secrets: Vec<Secret>,
+    /// Held while a text post is on its way and until its result is stored.
+    pub posting: tokio::sync::Mutex<()>,
+    /// Why replies cannot be heard at present.
+    pub deafness: Mutex<Option<Failure>>,
+    /// Fires once the first attempt to listen is over.
+    pub caught_up: CancellationToken,
+    /// That of the last client that had one, for when the hub's own settings have none.
+    pub transcriber: Mutex<Option<Arc<Transcriber>>>,
+}
+
+impl Connection {
+    /// A proxy's error page may repeat the address that it was given, token and all.
+    pub fn masked(&self, failure: Failure) -> Failure {
+        Failure { reason: mask(&failure.reason, &self.secrets), ..failure }
+    }
+}
+
+impl Connections {
+    pub fn new(home: &Home) -> Self {
+        Self {
+            source: Source::of(home),
+            own: Arc::default(),
+            is_applied: true,
+            called_for: std::env::var_os(crate::protocol::REDIRECTED).map(|_| HashSet::new()),
+            desktop_session: SessionEnvironment::default(),
+            guests: HashMap::new(),
+            live: HashMap::new(),
+            leaving: HashMap::new(),
+        }
+    }
+
+    pub fn own(&self) -> Arc<Profile> {
+        self.own.clone()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.source.warning().into_iter().chain(self.own.warnings.iter().cloned()).collect()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Connection>> {
+        let mut connections: Vec<_> = self.live.values().map(|running| running.connection.clone()).collect();
+        connections.sort_by(|a, b| a.id.cmp(&b.id));
+        connections
+    }
+
+    pub fn get(&self, account: &AccountId) -> Option<Arc<Connection>> {
+        self.live.get(account).map(|running| running.connection.clone())
+    }
+
+    /// The hub's own first, since those decide wherever a client names the same account or chat.
+    fn accounts(&self) -> impl Iterator<Item = &Account> {
+        self.own.accounts.iter().chain(self.guests.values().map(|guest| &guest.account))
+    }
+
+    fn recipients(&self, account: &AccountId) -> Vec<Recipient> {
+        self.accounts()
+            .filter(|named| named.id == *account)
+            .flat_map(|named| named.recipients.clone())
+            .collect()
+    }
+
+    /// Every credential that the hub knows.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.own.secrets().chain(self.guests.values().flat_map(|guest| &guest.account.secrets))
+    }
+}
+
+impl Hub {
+    /// Applies any edit of the hub's settings.
+    pub(super) fn refresh(self: &Arc<Self>) -> Result<()> {
+        let connections = &mut *self.connections.lock();
+        if connections.source.refresh() || !connections.is_applied {
+            self.configure(connections)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn configure(self: &Arc<Self>, connections: &mut Connections) -> Result<()> {
+        let Ok(layer) = connections.source.layer() else { return Ok(()) };
+        let before = std::mem::replace(
+            &mut connections.own,
+            Arc::new(Profile::new(layer, &connections.desktop_session)?),
+        );
+        // A chat that is removed must not live on because a client once named it too.
+        for (_, _, place) in before.recipients() {
+            connections.guests.remove(&place);
+        }
+        connections.is_applied = false;
+        self.engine.lock().remind_after =
+            connections.own.settings.remind_after.map_or(REMIND_AFTER, |span| span.0);
+        let changed = self.engine.lock().configure(connections.own.destinations(), clock::now())?;
+        self.signals.raise(&changed);
+        self.connect(connections).inspect(|()| connections.is_applied = true)
+    }
+
+    /// An account on which something is still open counts too, since a reply may come there.
+    fn is_called_for(&self, connections: &Connections, account: &Account) -> Result<bool> {
+        let is_used =
+            connections.called_for.as_ref().is_none_or(|called_for| called_for.contains(&account.id));
+        if is_used || connections.live.contains_key(&account.id) {
+            return Ok(true);
+        }
+        self.transact(|tx| {
+            for recipient in &account.recipients {
+                let place = tx.store().current_place(&account.place_of(recipient))?;
+                if !tx.store().live_deliveries(&place)?.is_empty() {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    fn connect(self: &Arc<Self>, connections: &mut Connections) -> Result<()> {
+        let mut wanted = HashMap::new();
+        // A token that is being paired has just been checked, and may be replacing a revoked one.
+        let pairing = connections
+            .guests
+            .iter()
+            .filter(|(place, guest)| place.chat.0 == UNPAIRED_CHAT && Arc::strong_count(&guest.users) > 1);
+        for account in pairing.map(|(_, guest)| &guest.account).chain(connections.accounts()) {
+            if self.is_called_for(connections, account)? {
+                wanted.entry(account.id.clone()).or_insert_with(|| account.clone());
+            }
+        }
+        let unwanted = connections.live.extract_if(|id, _| !wanted.contains_key(id));
+        connections.leaving.extend(unwanted.map(|(id, running)| (id, (running.senders, clock::now()))));
+        connections.leaving.retain(|id, _| !wanted.contains_key(id));
+        for Account { id, connection: fingerprint, secrets, channel, .. } in wanted.into_values() {
+            match connections.get(&id) {
+                Some(connection) if connection.fingerprint == fingerprint => continue,
+                Some(_) => self.transact(|tx| tx.unpause(&id))?,
+                // Fixes the moment from which replies count, before anything is sent.
+                None => drop(self.transact(|tx| Ok(tx.store().account(&id, tx.now())?))?),
+            }
+            if !id.is_phone() {
+                self.transact(|tx| tx.renew_posts(&desktop::place()))?;
+            }
+            let connection = Arc::new(Connection {
+                id,
+                opened_at: clock::now(),
+                channel,
+                fingerprint,
+                secrets,
+                posting: Default::default(),
+                deafness: Mutex::default(),
+                caught_up: CancellationToken::new(),
+                transcriber: Mutex::default(),
+            });
+            let mut senders = JoinSet::new();
+            for track in [Track::Text, Track::Files] {
+                senders.spawn(sender::run(self.clone(), connection.clone(), track));
+            }
+            let (hub, listened) = (self.clone(), connection.clone());
+            let listening = tokio::spawn(async move {
+                tokio::join!(listener::run(&hub, &listened), intake::run(&hub, &listened));
+            });
+            let running = Running { connection, senders, _listening: AbortOnDropHandle::new(listening) };
+            connections.live.insert(running.connection.id.clone(), running);
+        }
+        Ok(())
+    }
+
+    /// The chats that are in use on an account, and where each is now. A client's chat stays in use
+    /// while something is open there, also after the hub that the client knew has gone.
+    fn recipients(&self, account: &AccountId) -> Result<Vec<(Recipient, Place)>> {
+        let mut recipients = self.connections.lock().recipients(account);
+        recipients.retain(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
+        self.transact(|tx| {
+            for (place, Audience { allowed_users, threads }) in tx.store().guest_chats()? {
+                if place.account == *account && recipients.iter().all(|named| named.chat != place.chat) {
+                    recipients.push(Recipient {
+                        chat: place.chat,
+                        after: Duration::ZERO,
+                        allowed_users,
+                        threads,
+                    });
+                }
+            }
+            let locate = |recipient: Recipient| {
+                let place = Place { account: account.clone(), chat: recipient.chat.clone() };
+                Ok((recipient, tx.store().current_place(&place)?))
+            };
+            recipients.into_iter().map(locate).collect()
+        })
+    }
+
+    /// The recipient whose chat goes by one of `names`, and where that chat is now.
+    pub(super) fn recipient(
+        &self,
+        account: &AccountId,
+        names: &[&ChatId],
+    ) -> Result<Option<(Recipient, Place)>> {
+        Ok(self.recipients(account)?.into_iter().find(|(_, place)| names.contains(&&place.chat)))
+    }
+
+    /// Gives a post that is on its way a moment, so that a restart does not send it twice.
+    pub(super) async fn finish_sending(&self) {
+        let connections = self.connections.lock().all();
+        let settled =
+            futures_util::future::join_all(connections.iter().map(|connection| connection.posting.lock()));
+        let _held = clock::within(Duration::from_secs(1), settled).await;
+        let connections = &mut *self.connections.lock();
+        connections.live.clear();
+        connections.leaving.clear();
+    }
+}

@@ -1,0 +1,122 @@
+//! Agents arriving and leaving.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use super::{Result, Topic, Transaction};
+use crate::domain::ids::{AgentId, ClientId};
+use crate::domain::message::{Agent, Destination, Place};
+use crate::domain::question::{Outcome, State};
+use crate::domain::text::{Unit, excerpt};
+use crate::protocol::{self, ClientProcess, ErrorCode};
+
+/// How long a client counts as running without a connection, as after a hub restart.
+const LEASE: Duration = Duration::from_secs(10);
+const LONGEST_LEASE: Duration = crate::domain::time::hours(1);
+const NAME_BYTES: usize = 80;
+
+/// Who is calling, once the hub has worked out where their messages go.
+#[derive(Clone, Debug)]
+pub struct ResolvedCaller {
+    pub agent: AgentId,
+    pub name: String,
+    pub client: Option<ClientProcess>,
+    /// In order of delay. `None` for those of the hub's own settings.
+    pub destinations: Option<Vec<Destination>>,
+    /// Why nothing new can be sent for it. What it has already asked goes on.
+    pub barred: Option<protocol::Error>,
+}
+
+/// A speaker that the store knows, under the name that the person sees.
+#[derive(Clone, Debug)]
+pub struct KnownCaller {
+    pub agent: Agent,
+    pub client: Option<ClientId>,
+    barred: Option<protocol::Error>,
+    pub destinations: Option<Vec<Destination>>,
+}
+
+impl Transaction<'_> {
+    pub fn enter(&mut self, caller: &ResolvedCaller) -> Result<KnownCaller> {
+        let name = match self.store.name_in_use(&caller.agent)? {
+            Some(name) => name,
+            None => self.free_name(&caller.name)?,
+        };
+        let agent = Agent { id: caller.agent.clone(), name };
+        self.store.save_agent(&agent, caller.destinations.as_deref(), self.now)?;
+        if let Some(client) = &caller.client
+            && self.store.add_client(&client.id, &agent.id, client.reads_inbox, self.now, self.now + LEASE)?
+        {
+            self.changed.push(Topic::Timers);
+        }
+        if let Some(ClientProcess { id, lease_ms: Some(lease), .. }) = &caller.client {
+            self.store.extend_lease(id, self.now + Duration::from_millis(*lease).min(LONGEST_LEASE))?;
+        }
+        let client = caller.client.as_ref().map(|client| client.id.clone());
+        Ok(KnownCaller {
+            agent,
+            client,
+            barred: caller.barred.clone(),
+            destinations: caller.destinations.clone(),
+        })
+    }
+
+    fn free_name(&self, wanted: &str) -> Result<String> {
+        // A heading that starts with `#` is a question's.
+        let label = Unit::Bytes.clip(&excerpt(wanted.trim_start_matches(['#', ' ']), NAME_BYTES), NAME_BYTES);
+        let label = if label.is_empty() { "agent".into() } else { label };
+        let taken: HashSet<_> = self.store.names_in_use(&label)?.into_iter().collect();
+        let mut numbered = (2..).map(|number| format!("{label} {number}"));
+        let free = taken.contains(&label).then(|| numbered.find(|name| !taken.contains(name)));
+        Ok(free.flatten().unwrap_or(label))
+    }
+
+    /// Gives the clients of the hub before this one time to come back.
+    pub fn start(&mut self) -> Result<()> {
+        self.store.lease_all_clients(self.now + LEASE)?;
+        Ok(())
+    }
+
+    pub fn leave(&mut self, client: &ClientId) -> Result<()> {
+        let Some(agent) = self.store.remove_client(client)? else { return Ok(()) };
+        let gone = !self.store.is_running(&agent)?;
+        for question in self.store.open_questions_of(&agent)? {
+            if question.bound_to.as_ref() == Some(client) {
+                self.transition(question, State::Closed(Outcome::Abandoned))?;
+            } else if gone && question.state != State::AgentLeft {
+                self.transition(question, State::AgentLeft)?;
+            }
+        }
+        if gone {
+            self.store.hasten_entries(&agent, self.now)?;
+        }
+        self.changed.push(Topic::Timers);
+        Ok(())
+    }
+
+    /// `chosen`, or else the hub's own, at the addresses that the chats have now.
+    pub fn destinations(&self, chosen: Option<&[Destination]>) -> Result<Vec<Destination>> {
+        let current = |to: &Destination| {
+            Ok(Destination { place: self.store.current_place(&to.place)?, after: to.after })
+        };
+        chosen.unwrap_or(self.destinations).iter().map(current).collect()
+    }
+
+    /// For a new message: the sender as if `channel` were its only one, if that is given.
+    pub(super) fn narrowed(&self, caller: &KnownCaller, channel: Option<&str>) -> Result<KnownCaller> {
+        caller.barred.clone().map_or(Ok(()), Err)?;
+        let Some(channel) = channel else { return Ok(caller.clone()) };
+        let all = caller.destinations.as_deref().unwrap_or(self.destinations).iter();
+        let mut chosen: Vec<_> = all.filter(|to| to.place.account.service() == channel).cloned().collect();
+        let first = chosen
+            .first()
+            .ok_or_else(|| ErrorCode::Settings.because(format!("The settings have no {channel} account.")))?
+            .after;
+        chosen.iter_mut().for_each(|to| to.after -= first);
+        Ok(KnownCaller { destinations: Some(chosen), ..caller.clone() })
+    }
+
+    pub(super) fn uses(&self, chosen: Option<&[Destination]>, place: &Place) -> Result<bool> {
+        Ok(self.destinations(chosen)?.iter().any(|to| to.place == *place))
+    }
+}

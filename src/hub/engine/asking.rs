@@ -1,0 +1,195 @@
+//! A question's life from the agent's side: asking, waiting, withdrawing, and the result.
+
+use std::time::Duration;
+
+use super::{KnownCaller, Result, Topic, Transaction};
+use crate::domain::delivery::DeliveryStatus;
+use crate::domain::ids::{Code, Digest, MessageId, RequestId};
+use crate::domain::limits::{self, Invalid};
+use crate::domain::message::{Content, Kind};
+use crate::domain::question::{Form, Mode, Outcome, Question, State};
+use crate::domain::text::excerpt;
+use crate::protocol::{Ask, ErrorCode, Progress, Report};
+
+/// A client and the hub count the same wait from slightly different moments.
+const CLOCK_SLACK: Duration = Duration::from_millis(250);
+
+impl Transaction<'_> {
+    /// A repeat of an open question joins it, unless some call `is_waiting` on that one. Then it is
+    /// another caller's, such as a second subagent's, and one tap must not answer both.
+    pub fn ask(
+        &mut self,
+        caller: &KnownCaller,
+        ask: Ask,
+        is_waiting: impl Fn(MessageId) -> bool,
+    ) -> Result<MessageId> {
+        let timeout = ask.patience.timeout().unwrap_or(limits::DEFAULT_TIMEOUT);
+        if self.store.requested(&ask.id)?.is_some() {
+            return self.resume(caller, &ask.id, Some(timeout));
+        }
+        ask.form.check()?;
+        let caller = &self.narrowed(caller, ask.channel.as_deref())?;
+        let content = self.accept(caller, ask.content)?;
+        let bound_to = match (ask.bound || ask.form.mode == Mode::Approval, &caller.client) {
+            (true, None) => {
+                return Err(
+                    ErrorCode::Invalid.because("A question that closes with its front needs a front.")
+                );
+            }
+            (bound, client) => client.clone().filter(|_| bound),
+        };
+        // One that closes with its caller is that caller's alone.
+        let fingerprint = (bound_to.is_none() && !ask.alone).then(|| fingerprint(&content, &ask.form));
+        if let Some(fingerprint) = &fingerprint
+            && let Some(same) = self
+                .store
+                .equal_questions(&caller.agent.id, fingerprint)?
+                .into_iter()
+                .find(|same| !is_waiting(same.message))
+        {
+            self.store.add_request(&ask.id, same.message)?;
+            return self.resume(caller, &ask.id, Some(timeout));
+        }
+        if self.store.open_questions_of(&caller.agent.id)?.len() >= limits::OPEN_PER_AGENT {
+            return Err(Invalid::ManyQuestions.into());
+        }
+        let question = Question {
+            message: self.post(caller, &ask.id, Kind::Question, &content, ask.watch)?,
+            id: ask.id,
+            code: self.fresh_code()?,
+            agent: caller.agent.clone(),
+            excerpt: excerpt(&content.body.source, 80),
+            form: ask.form,
+            bound_to,
+            state: State::Waiting,
+            asked_at: self.now,
+            wait_until: self.now + timeout,
+            open_until: self.now + timeout.max(limits::OPEN_FOR),
+            remind_at: (!self.remind_after.is_zero()).then(|| self.now + self.remind_after),
+            stopped_at: None,
+        };
+        self.store.add_question(&question, fingerprint.as_ref())?;
+        self.changed.push(Topic::Timers);
+        Ok(question.message)
+    }
+
+    fn fresh_code(&self) -> Result<Code> {
+        let mut collisions = 0;
+        loop {
+            let code = Code::random(collisions);
+            if self.store.question_by_code(&code)?.is_none() {
+                return Ok(code);
+            }
+            collisions += 1;
+        }
+    }
+
+    /// Makes the question wait again, or longer. Its id is proof enough: if the agent that asked
+    /// has left, the caller takes the question over.
+    pub fn resume(
+        &mut self,
+        caller: &KnownCaller,
+        id: &RequestId,
+        timeout: Option<Duration>,
+    ) -> Result<MessageId> {
+        let mut question = self.own_question(caller, id)?;
+        let message = question.message;
+        if !question.is_open() {
+            return Ok(message);
+        }
+        if !self.store.is_running(&question.agent.id)? {
+            question.agent.id = caller.agent.id.clone();
+        }
+        let spent = question.wait_until <= self.now;
+        if let Some(timeout) = timeout.or(spent.then_some(limits::DEFAULT_TIMEOUT)) {
+            question.wait_until = question.wait_until.max(self.now + timeout);
+            question.open_until = question.open_until.max(question.wait_until);
+        }
+        if question.state != State::Waiting && question.wait_until > self.now {
+            self.transition(question, State::Waiting)?;
+        } else {
+            self.store.update_question(&question)?;
+        }
+        Ok(message)
+    }
+
+    pub fn withdraw(&mut self, caller: &KnownCaller, id: &RequestId) -> Result<MessageId> {
+        let question = self.own_question(caller, id)?;
+        let message = question.message;
+        if question.is_open() {
+            let gave_up = question.bound_to.is_some() && question.wait_until <= self.now + CLOCK_SLACK;
+            self.transition(
+                question,
+                State::Closed(if gave_up { Outcome::GivenUp } else { Outcome::Withdrawn }),
+            )?;
+        }
+        Ok(message)
+    }
+
+    /// Fails if every channel refused the question.
+    pub fn report(&mut self, caller: &KnownCaller, message: MessageId) -> Result<Report> {
+        let question = self.question(message)?;
+        let closed = |reason: &str| Progress::Closed { reason: reason.into() };
+        let progress = match question.state {
+            State::Waiting if self.now < question.wait_until => Progress::Pending,
+            State::Waiting | State::TimedOut | State::AgentLeft => Progress::Timeout,
+            State::Closed(Outcome::Answered(answer)) => {
+                let entry = self.store.answer_entry(message)?;
+                entry.map(|entry| self.store.claim_entry(entry, &caller.agent.id)).transpose()?;
+                self.store.share_files(&answer.reply.files, caller.agent.id.realm())?;
+                Progress::Answered { answer, entry }
+            }
+            State::Closed(Outcome::Withdrawn | Outcome::GivenUp) => closed("It was withdrawn."),
+            State::Closed(Outcome::Abandoned) => closed("The process that asked it has ended."),
+            State::Closed(Outcome::AtDesk) => closed("It was settled at the desk."),
+            State::Closed(Outcome::Expired) => closed("It expired with no answer."),
+            State::Closed(Outcome::Undeliverable(reason)) => return Err(ErrorCode::Refused.because(reason)),
+        };
+        let delivery = DeliveryStatus::of(&self.store.phone_deliveries(message)?);
+        Ok(Report {
+            id: question.id,
+            code: question.code,
+            progress,
+            delivery,
+            post: self.store.last_post(message)?,
+        })
+    }
+
+    /// Every change of state passes here, so that no card is left showing the old one.
+    pub(super) fn transition(&mut self, mut question: Question, state: State) -> Result<()> {
+        question.enter(state, self.now);
+        self.store.update_question(&question)?;
+        self.changed.extend([Topic::Message(question.message), Topic::Timers]);
+        // Its caller is about to withdraw it, and a late answer would reach no one.
+        if question.bound_to.is_some() && question.is_open() {
+            return Ok(());
+        }
+        self.revise(question.message, !question.is_open())
+    }
+
+    pub(super) fn question(&self, message: MessageId) -> Result<Question> {
+        self.store.question(message)?.ok_or_else(no_such_question)
+    }
+
+    /// A script may pick an id that another could guess, so an id opens nothing to another token.
+    fn own_question(&self, caller: &KnownCaller, id: &RequestId) -> Result<Question> {
+        let question = self.requested_question(id)?;
+        (question.agent.id.realm() == caller.agent.id.realm())
+            .then_some(question)
+            .ok_or_else(no_such_question)
+    }
+
+    pub(super) fn requested_question(&self, id: &RequestId) -> Result<Question> {
+        self.question(self.store.requested(id)?.ok_or_else(no_such_question)?)
+    }
+}
+
+fn no_such_question() -> crate::protocol::Error {
+    ErrorCode::NotFound.because("There is no question with that id. Closed ones are kept for 30 days.")
+}
+
+fn fingerprint(content: &Content, form: &Form) -> Digest {
+    let files: Vec<_> = content.files.iter().map(|file| (&file.name, &file.digest)).collect();
+    let digest = Digest::of(&(&content.title, &content.body, files, form));
+    content.details.as_ref().map_or(digest.clone(), |details| Digest::of(&(digest, details)))
+}

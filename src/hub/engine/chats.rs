@@ -1,0 +1,183 @@
+//! Follows the hub's settings when chats are added, removed or replaced, and a chat that gets a new id.
+
+use super::{Result, Transaction};
+use crate::domain::delivery::{Delivery, DeliveryState};
+use crate::domain::ids::{ChatId, MessageId, Position};
+use crate::domain::limits;
+use crate::domain::message::{Content, Destination, Kind, Place};
+use crate::domain::question::Question;
+use crate::domain::text::Text;
+use crate::hub::store::Sighting;
+
+const FAREWELL: &str = "This chat has been removed from farhail's settings. It gets no more messages, and \
+    nothing here answers an agent any more. If you did not expect that, run `farhail doctor` on your computer.";
+/// What a card in such a chat says in place of its buttons.
+pub const RETIRED: &str = "✖ This chat was removed, so it cannot answer this.";
+const WELCOME_BACK: &str = "This chat is in farhail's settings again.";
+
+impl Transaction<'_> {
+    pub(super) fn follow_settings(&mut self) -> Result<()> {
+        let destinations = self.destinations(None)?;
+        let phones: Vec<_> = destinations.iter().filter(|to| to.place.account.is_phone()).cloned().collect();
+        let mut added = phones.clone();
+        let mut removed = Vec::new();
+        for stored in self.store.own_chats()? {
+            let place = self.store.current_place(&stored)?;
+            added.retain(|to| to.place != place);
+            if phones.iter().all(|to| to.place != place) {
+                self.store.forget_chat(&stored)?;
+                removed.push(place);
+            }
+        }
+        for place in &removed {
+            self.retire_chat(place, &added)?;
+        }
+        for to in &added {
+            self.store.save_own_chat(&to.place)?;
+            self.take_back_farewell(&to.place)?;
+        }
+        for (message, follows_settings) in self.store.outstanding_messages(self.now - limits::HELD_FOR)? {
+            if !self.store.tracked(message)?.is_some_and(|tracked| tracked.is_held) {
+                self.readdress(message, follows_settings.then_some(&destinations), &added)?;
+            }
+        }
+        phones.iter().try_for_each(|to| self.retry_owed(&to.place, true))
+    }
+
+    fn retire_chat(&mut self, place: &Place, added: &[Destination]) -> Result<()> {
+        let mut deliveries = self.store.live_deliveries(place)?;
+        deliveries.extend(
+            self.store
+                .owed_deliveries(place)?
+                .into_iter()
+                .filter(|delivery| delivery.state == DeliveryState::Failed),
+        );
+        for mut delivery in deliveries {
+            // A card whose question is over is still due its outcome.
+            if delivery.delivered
+                && self.store.question(delivery.message)?.is_some_and(|question| !question.is_open())
+            {
+                continue;
+            }
+            let kind = self.store.message(delivery.message)?.kind;
+            let has_arrived =
+                self.store.phone_deliveries(delivery.message)?.iter().any(|delivery| delivery.delivered);
+            delivery.is_retired = true;
+            delivery.is_owed = kind == Kind::Question || kind == Kind::Notice && !has_arrived;
+            if matches!(kind, Kind::Question | Kind::Chooser) && self.store.has_shown_posts(delivery.id)? {
+                self.requeue(delivery)?;
+            } else {
+                self.store.update_delivery(&Delivery { state: DeliveryState::Cancelled, ..delivery })?;
+            }
+        }
+        for chooser in self.store.open_choosers()? {
+            if chooser.held.origin.as_ref().is_some_and(|origin| origin.place == *place) {
+                self.drop_held(chooser, "its chat was removed")?;
+            }
+        }
+        for part in self.store.intake(&place.account)? {
+            if part.arrival.origin.place == *place && part.id == part.first {
+                self.drop_from_removed_chat(&place.account, part.id)?;
+            }
+        }
+        // A held message with chats of its own choosing has no deliveries yet.
+        for mut tracked in self.store.held()? {
+            if let Some(chosen) = &mut tracked.destinations
+                && chosen.iter().any(|to| to.place == *place)
+            {
+                chosen.retain(|to| to.place != *place && added.iter().all(|new| new.place != to.place));
+                chosen.extend_from_slice(added);
+                self.store.save_tracked(&tracked)?;
+            }
+        }
+        self.tell(Some(&place.clone().into()), FAREWELL)
+    }
+
+    /// A chat that was removed by a slip of the hand may be back before it has heard of it.
+    fn take_back_farewell(&mut self, place: &Place) -> Result<()> {
+        let Some(farewell) = self.store.latest_remark(place, &Content::new(Text::plain(FAREWELL)))? else {
+            return Ok(());
+        };
+        if farewell.delivered {
+            return self.tell(Some(&place.clone().into()), WELCOME_BACK);
+        }
+        self.store.update_delivery(&Delivery { state: DeliveryState::Cancelled, ..farewell })?;
+        Ok(())
+    }
+
+    /// Why text at `position` cannot answer `question`. A service keeps what is written in a removed chat
+    /// and hands it over once the chat is back, so only what follows the question's new card counts.
+    pub(super) fn why_barred(
+        &self,
+        question: &Question,
+        place: &Place,
+        position: Position,
+    ) -> Result<Option<String>> {
+        if !self.is_in(question, place)? {
+            return Ok(Some(RETIRED.into()));
+        }
+        let deliveries = self.store.deliveries_with_retired(question.message)?;
+        let is_too_early = deliveries.iter().any(|delivery| delivery.is_retired && delivery.place == *place)
+            && self.store.sighting(question.message, place, position)? != Sighting::Above;
+        Ok(is_too_early.then(|| {
+            format!("That came while this chat was removed, so it did not answer #{}.", question.code)
+        }))
+    }
+
+    /// `all` is absent for a message whose sender chose its chats. Such a message moves only when one of
+    /// those has been removed, and then to the chats that were `added`.
+    fn readdress(
+        &mut self,
+        id: MessageId,
+        all: Option<&Vec<Destination>>,
+        added: &[Destination],
+    ) -> Result<()> {
+        let (message, deliveries) = (self.store.message(id)?, self.store.phone_deliveries(id)?);
+        let has_arrived = deliveries.iter().any(|delivery| delivery.delivered);
+        let mut lost = self.store.deliveries_with_retired(id)?;
+        lost.retain(|delivery| delivery.is_retired && delivery.is_owed);
+        // It is still out in another chat, and none has come in place of the removed one.
+        if has_arrived && added.is_empty() {
+            for delivery in lost.drain(..) {
+                self.store.update_delivery(&Delivery { is_owed: false, ..delivery })?;
+            }
+        }
+        let is_approval = self.store.question(id)?.is_some_and(|question| question.form.is_approval());
+        // A chat that is merely added gains no say in an approval that is out already.
+        if is_approval && has_arrived && lost.is_empty() {
+            return Ok(());
+        }
+        let is_wanted = |to: &&Destination| {
+            message.kind == Kind::Question
+                || to.place.account.is_phone()
+                    && (!has_arrived || deliveries.iter().any(|it| it.place == to.place))
+        };
+        if let Some(all) = all {
+            let wanted: Vec<_> = all.iter().filter(is_wanted).cloned().collect();
+            return self.address(id, message.kind, &message.content, &wanted);
+        }
+        // A notice may have been written for one service alone.
+        let succeeds = |to: &&Destination| {
+            let is_kin = |old: &Delivery| old.place.account.service() == to.place.account.service();
+            lost.iter().any(|old| message.kind == Kind::Question || is_kin(old))
+        };
+        let wanted: Vec<_> = added.iter().filter(is_wanted).filter(succeeds).cloned().collect();
+        self.add_deliveries(id, message.kind, &message.content, &wanted)
+    }
+
+    /// Sends what is still live again in the chat's new place, where the old ids mean nothing.
+    pub fn move_chat(&mut self, old: &Place, new: &ChatId) -> Result<()> {
+        self.store.add_move(old, new)?;
+        for mut delivery in self.store.live_deliveries(old)? {
+            self.store.forget_posts(delivery.id)?;
+            (delivery.place.chat, delivery.thread) = (new.clone(), None);
+            match delivery.state {
+                DeliveryState::Held => self.store.update_delivery(&delivery).map(drop)?,
+                _ => self.requeue(delivery)?,
+            }
+        }
+        // The settings may have been given the new id before the service told of it.
+        let new = Place { chat: new.clone(), ..old.clone() };
+        if self.store.own_chats()?.contains(&new) { self.take_back_farewell(&new) } else { Ok(()) }
+    }
+}

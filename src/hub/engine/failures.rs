@@ -1,0 +1,151 @@
+//! What follows when a service does not take a delivery: waiting, the next channel, or telling the agent.
+
+use std::time::Duration;
+
+use super::{Result, Topic, Transaction};
+use crate::domain::delivery::{self, Delivery, DeliveryState, DeliveryStatus, Track};
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::{AccountId, MessageId};
+use crate::domain::inbound::{About, Reply};
+use crate::domain::message::{Kind, Message, Place};
+use crate::domain::question::{Outcome, State};
+use crate::domain::text::excerpt;
+use crate::protocol;
+
+/// A longer wait on one channel brings the next forward.
+pub const SHORT_WAIT: Duration = Duration::from_secs(5);
+
+impl Transaction<'_> {
+    /// `jitter` is between 0 and 1.
+    pub fn job_failed(&mut self, sent: &Delivery, failure: Failure, jitter: f64) -> Result<()> {
+        let mut delivery = self.store.delivery(sent.id)?;
+        let account = &sent.place.account;
+        self.changed.push(Topic::Outbox(account.clone()));
+        if delivery.state != DeliveryState::Queued {
+            return Ok(());
+        }
+        match (&failure.class, &delivery.thread) {
+            _ if failure.is_transient() => {}
+            // It was only to lose its buttons, which decide nothing anyway.
+            _ if delivery.is_retired => {
+                return Ok(self
+                    .store
+                    .update_delivery(&Delivery { state: DeliveryState::Failed, ..delivery })
+                    .map(drop)?);
+            }
+            (Class::Moved(chat), _) => return self.move_chat(&sent.place, chat),
+            (Class::ThreadGone, Some(thread)) => {
+                return self.lose_thread(&delivery.place, thread, &failure.reason);
+            }
+            _ => return self.refused(delivery, &failure.reason),
+        }
+        let mut state = self.store.account(account, self.now)?;
+        state.failures += 1;
+        let wait = match failure.class {
+            Class::RetryAfter(wait) => wait,
+            _ => {
+                delivery.failures += 1;
+                delivery.due_at = Some(self.now + delivery::stand_aside(delivery.failures));
+                self.store.update_delivery(&delivery)?;
+                delivery::backoff(state.failures, jitter)
+            }
+        };
+        state.paused_until = state.paused_until.max(Some(self.now + wait));
+        // One hiccup is no reason to wake someone on the next channel.
+        let is_hiccup = state.failures == 1 && wait < SHORT_WAIT;
+        state.problem = Some(failure.reason);
+        self.store.update_account(&state)?;
+        if is_hiccup { Ok(()) } else { self.explain_queue(account) }
+    }
+
+    /// A refused digest takes with it the notices that it holds.
+    fn refused(&mut self, delivery: Delivery, reason: &str) -> Result<()> {
+        let (id, is_phone) = (delivery.message, delivery.place.account.is_phone());
+        let mut deliveries = self.store.carried_deliveries(delivery.id)?;
+        deliveries.push(delivery);
+        let is_counted_on = is_phone && self.is_counted_on(&self.store.message(deliveries[0].message)?);
+        for delivery in &mut deliveries {
+            delivery.refuse(reason.to_owned(), is_counted_on, self.now);
+            self.store.update_delivery(delivery)?;
+            if is_phone {
+                self.try_next_channel(delivery.message)?;
+            }
+        }
+        let DeliveryStatus::Refused { reason } = DeliveryStatus::of(&self.store.phone_deliveries(id)?) else {
+            return Ok(());
+        };
+        let (message, question) = (self.store.message(id)?, self.store.question(id)?);
+        // A slip in the settings is soon mended, and must not end a question that was out before it.
+        let is_paused = deliveries[0].is_owed && (question.is_none() || self.outlived_settings(&message));
+        if let Some(question) = question.filter(|question| question.is_open() && !is_paused) {
+            self.transition(question, State::Closed(Outcome::Undeliverable(reason.clone())))?;
+        }
+        let is_news = is_counted_on && (deliveries[0].refusals == 1 || !is_paused);
+        let Some(agent) = message.author.filter(|_| is_news) else { return Ok(()) };
+        let what = excerpt(&message.content.body.source, 80);
+        let with = match deliveries.len() - 1 {
+            0 => String::new(),
+            others => format!(", with {others} earlier notices,"),
+        };
+        let prospect = if is_paused { " It is sent once that is mended." } else { "" };
+        let text = format!("“{what}”{with} was not delivered. {reason}{prospect}");
+        self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce).map(drop)
+    }
+
+    /// Whether its agent may have been told by now that it is queued.
+    fn is_counted_on(&self, message: &Message) -> bool {
+        let is_old = self.now.since(message.created_at) >= protocol::DELIVERY_WAIT;
+        message.author.is_some()
+            && (is_old || message.kind == Kind::Question && self.outlived_settings(message))
+    }
+
+    fn outlived_settings(&self, message: &Message) -> bool {
+        message.created_at < self.configured_at
+    }
+
+    /// Marks what is queued on a failing account as stuck, so that other channels step in.
+    pub(super) fn explain_queue(&mut self, account: &AccountId) -> Result<()> {
+        if let Some(problem) = self.store.account(account, self.now)?.problem {
+            for message in self.store.explain_queue(account, Some(&problem))? {
+                self.try_next_channel(message)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn try_next_channel(&mut self, id: MessageId) -> Result<()> {
+        self.changed.push(Topic::Message(id));
+        let deliveries = self.store.phone_deliveries(id)?;
+        let Some(next) = delivery::next_in_line(&deliveries) else { return Ok(()) };
+        self.requeue(next.clone())?;
+        self.explain_queue(&next.place.account)
+    }
+
+    /// Lets an account send at once: it has worked, or its settings have changed.
+    pub fn unpause(&mut self, account: &AccountId) -> Result<()> {
+        let mut state = self.store.account(account, self.now)?;
+        if state.failures > 0 {
+            (state.paused_until, state.failures, state.problem) = (None, 0, None);
+            self.store.update_account(&state)?;
+            self.store.explain_queue(account, None)?;
+        }
+        self.changed.push(Topic::Outbox(account.clone()));
+        Ok(())
+    }
+
+    /// What kept an account from listening, such as a revoked token, has probably had messages refused too.
+    pub fn listening_recovered(&mut self, account: &AccountId) -> Result<()> {
+        self.store.chats_of(account)?.iter().try_for_each(|place| self.retry_owed(place, false))
+    }
+
+    /// Tries again what was refused in a chat that now seems to work. A file may have been refused for
+    /// its size, and is costly to send, so it is tried only `with_files`.
+    pub(super) fn retry_owed(&mut self, place: &Place, with_files: bool) -> Result<()> {
+        for delivery in self.store.owed_deliveries(place)? {
+            if with_files || delivery.delivered || delivery.track == Track::Text {
+                self.requeue(Delivery { is_owed: false, due_at: Some(self.now), ..delivery })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Holds messages while the person is at the desk, and squares them with what happened there.
+
+use std::time::Duration;
+
+use super::{KnownCaller, Result, Topic, Transaction};
+use crate::domain::card::SETTLED_AT_DESK;
+use crate::domain::ids::MessageId;
+use crate::domain::presence::{HostEvent, HostEventKind, Presence, TrackedEvent, Verdict};
+use crate::domain::question::{Answer, Outcome, State};
+use crate::domain::text::excerpt;
+use crate::domain::time::Time;
+use crate::protocol::{ErrorCode, Settle};
+
+/// Two hooks that see one event run side by side.
+const SAME_EVENT: Duration = Duration::from_secs(5);
+
+impl Transaction<'_> {
+    /// Fails if the person is being told of this already.
+    pub(super) fn watch(&mut self, caller: &KnownCaller, message: MessageId, watch: HostEvent) -> Result<()> {
+        for other in self.store.unsettled(&caller.agent.id)? {
+            let is_open = self.store.question(other.message)?.map(|question| question.is_open());
+            let is_repeat = other.watch.key == watch.key
+                && is_open != Some(false)
+                && self.now.since(other.since) < SAME_EVENT;
+            // A host also announces the prompts that it has just asked its hooks about.
+            let is_covered = watch.kind == HostEventKind::Alert
+                && (is_open == Some(true) || other.watch.kind == HostEventKind::Alert);
+            if is_repeat || is_covered {
+                return Err(ErrorCode::Closed.because("The person is being told of that already."));
+            }
+            let is_next_turn = watch.kind == HostEventKind::TurnEnd
+                && other.watch.kind == HostEventKind::TurnEnd
+                && other.watch.scope == watch.scope;
+            // A request that was refused and is made again may run this time, which overrides no one.
+            let is_asked_again = other.watch.key == watch.key && self.was_decided(other.message)?;
+            if is_next_turn || is_asked_again {
+                self.close_tracked(other, None)?;
+            }
+        }
+        let (agent, destinations) = (caller.agent.id.clone(), caller.destinations.clone());
+        let tracked = TrackedEvent {
+            message,
+            agent,
+            watch,
+            since: self.now,
+            is_held: true,
+            destinations,
+            is_settled: false,
+            note: None,
+        };
+        self.changed.push(Topic::Presence);
+        if tracked.watch.at_once {
+            self.release(tracked)
+        } else {
+            Ok(self.store.save_tracked(&tracked).map(drop)?)
+        }
+    }
+
+    fn was_decided(&self, message: MessageId) -> Result<bool> {
+        Ok(self
+            .store
+            .question(message)?
+            .is_some_and(|question| question.form.is_approval() && !question.is_open()))
+    }
+
+    fn release(&mut self, mut tracked: TrackedEvent) -> Result<()> {
+        tracked.is_held = false;
+        self.store.save_tracked(&tracked)?;
+        let message = self.store.message(tracked.message)?;
+        self.address(
+            message.id,
+            message.kind,
+            &message.content,
+            &self.destinations(tracked.destinations.as_deref())?,
+        )
+    }
+
+    /// Lets go of what is due, and returns when to look again.
+    pub fn review_held(&mut self, presence: Presence) -> Result<Option<Time>> {
+        let mut again = Vec::new();
+        for tracked in self.store.held()? {
+            // This machine's keyboard says nothing of another's.
+            let presence =
+                Presence { idle: presence.idle.filter(|_| tracked.agent.realm().is_none()), ..presence };
+            let is_moot = self.store.question(tracked.message)?.is_some_and(|question| !question.is_open());
+            match presence.judge(tracked.watch.kind, tracked.since, self.now) {
+                _ if is_moot => self.close_tracked(tracked, None)?,
+                Verdict::Send => self.release(tracked)?,
+                Verdict::Drop => self.close_tracked(tracked, None)?,
+                Verdict::LookAgain(time) => again.push(time),
+            }
+        }
+        Ok(again.into_iter().min())
+    }
+
+    pub fn settle_at_desk(&mut self, caller: &KnownCaller, settle: &Settle) -> Result<()> {
+        for tracked in self.store.unsettled(&caller.agent.id)? {
+            let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.watch;
+            let (applies, ran_with) = match settle {
+                Settle::Ran { key, answers, .. } if its_key == key => (true, Some(answers)),
+                // Any sign of work shows that the host is no longer waiting.
+                Settle::Ran { scope, .. } => (*kind != HostEventKind::Prompt && its_scope == scope, None),
+                Settle::Dismissed { key } => (its_key == key, None),
+                Settle::Turn { scope } => (its_scope == scope, None),
+                Settle::TurnEnd { scope } => (its_scope == scope && *kind != HostEventKind::TurnEnd, None),
+                // A run without an interface ends with its turn, which is still news.
+                Settle::End if *kind == HostEventKind::TurnEnd && tracked.is_held => (false, None),
+                Settle::End => (true, None),
+            };
+            if !applies {
+                continue;
+            }
+            let note = match self.store.question(tracked.message)? {
+                Some(question) if question.is_open() => {
+                    self.transition(question, State::Closed(Outcome::AtDesk)).map(|()| None)?
+                }
+                // A session that ends says nothing of what its last step came to.
+                Some(_) if matches!(settle, Settle::End) => None,
+                Some(question) => match question.outcome() {
+                    Some(Outcome::Answered(answer)) => overruling(answer, ran_with),
+                    _ => None,
+                },
+                None => (*kind == HostEventKind::Alert).then(|| SETTLED_AT_DESK.into()),
+            };
+            self.close_tracked(tracked, note)?;
+        }
+        Ok(())
+    }
+
+    fn close_tracked(&mut self, tracked: TrackedEvent, note: Option<String>) -> Result<()> {
+        let tracked = TrackedEvent { is_settled: true, note, ..tracked };
+        self.store.save_tracked(&tracked)?;
+        self.changed.extend([Topic::Presence, Topic::Inbox(tracked.agent)]);
+        if tracked.note.is_some() { self.revise(tracked.message, true) } else { Ok(()) }
+    }
+}
+
+/// The host takes the first answer and tells no one, so only what it did next shows which that was.
+fn overruling(answer: &Answer, ran_with: Option<&Vec<String>>) -> Option<String> {
+    let what = match (answer.granted, ran_with) {
+        (Some(false), Some(_)) => "it was allowed there first, and ran",
+        (Some(true), None) => "it did not run",
+        (None, Some(answers)) if !answers.contains(&answer.reply.text) => "it was answered there first",
+        _ => return None,
+    };
+    Some(format!(
+        "⚠ The desk overrode {}'s “{}”: {what}.",
+        excerpt(&answer.reply.from.name, 30),
+        excerpt(&answer.reply.text, 40)
+    ))
+}

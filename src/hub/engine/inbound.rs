@@ -1,0 +1,216 @@
+//! Works out what the person meant by a tap, a reaction or a command, and records each event's disposition.
+
+use std::time::Duration;
+
+use super::chats::RETIRED;
+use super::{Result, Transaction};
+use crate::domain::arrival::{Arrival, Trace};
+use crate::domain::button::{Action, Press};
+use crate::domain::card::describe;
+use crate::domain::ids::{Code, PostId};
+use crate::domain::inbound::{About, Act, Command, Context, Disposition, Part, Reply};
+use crate::domain::message::Place;
+use crate::domain::presence::{AWAY, BACK};
+use crate::domain::question::{Mode, Question};
+use crate::domain::text::excerpt;
+use crate::domain::time::minutes;
+
+/// A tap that is repeated within this time gets no response of its own.
+const REPEAT: Duration = minutes(1);
+/// On a bad link, the rest of a paste can leave the phone this long after its start.
+const LATE_PART: Duration = Duration::from_secs(20);
+/// A text that is merely long is usually whole, so it casts doubt only on what follows it at once.
+const LATE_AFTER_LONG: Duration = Duration::from_secs(3);
+const NOT_ALLOWED: &str = "You are not allowed to answer here. The bot's owner can add you to allowedUsers.";
+const HELP: &str = "Agents' messages and questions arrive here. To answer one, tap a button, reply \
+    to it, or start with its #code. To write to an agent, reply to any of its messages. /pending \
+    lists what is waiting. /away sends everything at once, until /back.";
+
+/// An event in a chat that is in use, with all of its parts and files.
+#[derive(Clone, Debug)]
+pub struct InboundEvent {
+    /// Its first part, as that arrived.
+    pub arrival: Arrival,
+    pub reply: Reply,
+    pub allowed: bool,
+    /// Whether the service can show a passing note to whoever tapped.
+    pub can_toast: bool,
+}
+
+impl InboundEvent {
+    /// For an event that came whole, and has no files.
+    pub fn whole(arrival: Arrival, allowed: bool, can_toast: bool) -> Self {
+        Self { reply: arrival.reply.clone(), arrival, allowed, can_toast }
+    }
+}
+
+/// What a tap came to, and a word for the one who tapped.
+type Tapped = (Disposition, Option<String>);
+
+impl Transaction<'_> {
+    /// Returns the note to show for a tap. An event that was heard before changes nothing.
+    pub fn hear(&mut self, heard: InboundEvent) -> Result<Option<String>> {
+        let InboundEvent { arrival, mut reply, allowed, can_toast } = heard;
+        let (trace, origin) = (arrival.trace(), &arrival.origin);
+        if self.store.has_inbound_event(&origin.place.account, &arrival.event)? {
+            return Ok(None);
+        }
+        reply.origin = Some(origin.clone());
+        reply.is_incomplete |= !arrival.omitted.is_empty();
+        let (disposition, mut note) = match &arrival.act {
+            act if !allowed => {
+                let addressed =
+                    matches!(act, Act::Tap(_) | Act::Write { context: Context::Quote { .. }, .. });
+                if !addressed && Code::leading(&reply.text).is_none() {
+                    return Ok(None);
+                }
+                dropped(NOT_ALLOWED)
+            }
+            Act::Tap(press) => self.tapped(press, &origin.place, &mut reply)?,
+            Act::Write { position, context } => {
+                let is_doubtful = *context == Context::Bare && self.may_be_a_late_part(&arrival)?;
+                let context = if is_doubtful { Context::Elsewhere } else { context.clone() };
+                (self.written(&origin.place, *position, context, reply.clone())?, None)
+            }
+            Act::React(post) => (self.reacted(&origin.place, post, &reply)?, None),
+            Act::Edit if self.changes_nothing(&arrival)? => return Ok(None),
+            Act::Edit => (self.edited(origin, reply.clone())?, None),
+            Act::Command(command) => (Disposition::Handled, Some(self.obey(*command, &origin.place)?)),
+            Act::Unsupported(what) => dropped(format!("{what} Nothing was passed on.")),
+        };
+        if allowed && !arrival.omitted.is_empty() {
+            let words = format!(
+                "Agents can be sent only text and files, so this was left out: {}.",
+                arrival.omitted.join(", ")
+            );
+            self.tell(Some(origin), words)?;
+        }
+        if let Some(note) = note.take_if(|_| !can_toast)
+            && !self.is_repeated_tap(&arrival)?
+        {
+            self.tell(Some(origin), note)?;
+        }
+        self.store.add_inbound_event(Some(&arrival.event), &reply, &disposition, trace.as_ref())?;
+        Ok(note)
+    }
+
+    /// Where a button gives no sign of life, people tap it again. The first tap has had its response.
+    fn is_repeated_tap(&self, arrival: &Arrival) -> Result<bool> {
+        let Act::Tap(press) = &arrival.act else { return Ok(false) };
+        let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - REPEAT)?;
+        Ok(recent.contains(&Trace::Tap(press.clone())))
+    }
+
+    /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
+    fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
+        let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
+            let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
+            Ok(recent
+                .iter()
+                .find_map(Trace::part)
+                .is_some_and(|part| fits(part) && part.is_continued_by(&arrival.part)))
+        };
+        Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
+    }
+
+    /// Services also report an edit when a message gets a reaction or a link preview.
+    fn changes_nothing(&self, edit: &Arrival) -> Result<bool> {
+        let is_same =
+            self.store.latest_trace(&edit.origin)?.is_some_and(|trace| trace.has_text(&edit.reply.text));
+        Ok(is_same && edit.files.is_empty())
+    }
+
+    /// Also puts the button's label into `reply`, for the history.
+    fn tapped(&mut self, press: &Press, place: &Place, reply: &mut Reply) -> Result<Tapped> {
+        let Some(mut delivery) =
+            self.store.delivery_by_nonce(&press.card)?.filter(|delivery| delivery.place == *place)
+        else {
+            // Every program on a desktop hears every notification's buttons.
+            if !place.account.is_phone() {
+                return Ok((Disposition::Handled, None));
+            }
+            self.strange_card_seen(&place.account, &press.card)?;
+            return Ok(dropped("That card is not from this farhail, so the tap reached no one."));
+        };
+        if let Some(chooser) = self.store.chooser(delivery.message)? {
+            let Action::Pick(index) = press.action else { return Ok((Disposition::Handled, None)) };
+            return Ok((Disposition::Handled, self.choose(chooser, index)?));
+        }
+        let Some(question) = self.store.question(delivery.message)? else {
+            return Ok((Disposition::Handled, None));
+        };
+        // The chat may be back by now, but the tap may have been made while it was not.
+        if delivery.is_retired || !self.is_in(&question, place)? {
+            return Ok(dropped(RETIRED));
+        }
+        if let Some(outcome) = question.outcome() {
+            return Ok(dropped(format!("#{} is already closed. {}", question.code, describe(outcome))));
+        }
+        let indices = match (press.action, question.form.mode) {
+            (Action::Pick(index), Mode::Single | Mode::Approval) => vec![index],
+            (Action::Done, Mode::Multiple) => delivery.ticked.clone(),
+            (Action::Tick(index) | Action::Untick(index), Mode::Multiple)
+                if index < question.form.choices.len() =>
+            {
+                delivery.ticked.retain(|&ticked| ticked != index);
+                delivery.ticked.extend((press.action == Action::Tick(index)).then_some(index));
+                delivery.ticked.sort_unstable();
+                self.requeue(delivery)?;
+                return Ok((Disposition::Handled, None));
+            }
+            _ => Vec::new(),
+        };
+        let Some(answer) = question.form.pick(&indices, reply) else {
+            return Ok((Disposition::Handled, Some("Pick at least one choice, or reply with text.".into())));
+        };
+        reply.text.clone_from(&answer.reply.text);
+        Ok((self.settle(question, answer)?, None))
+    }
+
+    /// A reaction is too easily set by accident to answer anything. Nor is one on an open question passed
+    /// on, since the agent might take it for the answer.
+    fn reacted(&mut self, place: &Place, post: &PostId, reply: &Reply) -> Result<Disposition> {
+        let Some(id) = self.store.message_of_post(place, post)? else { return Ok(Disposition::Handled) };
+        if let Some(question) = self.store.question(id)?.filter(Question::is_open) {
+            let words =
+                format!("A reaction does not answer #{}. Tap a button, or reply to it.", question.code);
+            return self.refuse(reply, words);
+        }
+        let message = self.store.message(id)?;
+        let Some(agent) = message.author else { return Ok(Disposition::Handled) };
+        let reply = Reply { text: format!("{} (a reaction)", reply.text), ..reply.clone() };
+        self.deliver(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
+    }
+
+    fn obey(&mut self, command: Command, place: &Place) -> Result<String> {
+        Ok(match command {
+            Command::Away => AWAY.into(),
+            Command::Back => BACK.into(),
+            Command::Help => HELP.into(),
+            Command::Unknown => "That is not a command that farhail knows. To send it as an answer, put the question's #code first.".into(),
+            Command::Pending => {
+                let mut lines = Vec::new();
+                for question in self.store.open_questions()? {
+                    let late = if question.stopped_at.is_some() { " (no longer waiting)" } else { "" };
+                    lines.extend(self.is_in(&question, place)?.then(|| format!("{}{late}", question.summary())));
+                }
+                if lines.is_empty() { "Nothing is waiting.".into() } else { lines.join("\n\n") }
+            }
+        })
+    }
+
+    /// Being allowed in one chat gives no say over a question that was put to another.
+    pub(super) fn question_here(&self, code: &Code, place: &Place) -> Result<Option<Question>> {
+        let Some(question) = self.store.question_by_code(code)? else { return Ok(None) };
+        Ok(self.is_in(&question, place)?.then_some(question))
+    }
+
+    pub(super) fn is_in(&self, question: &Question, place: &Place) -> Result<bool> {
+        Ok(self.store.deliveries(question.message)?.iter().any(|delivery| delivery.place == *place))
+    }
+}
+
+fn dropped(why: impl Into<String>) -> Tapped {
+    let why = why.into();
+    (Disposition::Dropped(why.clone()), Some(why))
+}

@@ -1,0 +1,198 @@
+//! Putting messages into the outbox: agents' notices, and farhail's own remarks.
+
+use super::{KnownCaller, Result, Topic, Transaction};
+use crate::domain::delivery::{self, DeliveryState, Purpose, Track};
+use crate::domain::ids::{AccountId, FileId, MessageId, RequestId};
+use crate::domain::layout::Slot;
+use crate::domain::limits::{self, Invalid};
+use crate::domain::message::{Content, Destination, Kind, Origin};
+use crate::domain::presence::HostEvent;
+use crate::domain::text::Text;
+use crate::domain::time::hours;
+use crate::protocol::{ErrorCode, Notify};
+
+/// Under a day, so that a shortage at the same hour on the next day is told too.
+const SHORTAGE_REPEAT: std::time::Duration = hours(20);
+
+impl Transaction<'_> {
+    pub fn notify(&mut self, caller: &KnownCaller, notice: Notify) -> Result<MessageId> {
+        if let Some(message) = self.store.requested(&notice.id)? {
+            let is_own = self
+                .store
+                .message(message)?
+                .author
+                .is_some_and(|author| author.id.realm() == caller.agent.id.realm());
+            return is_own
+                .then_some(message)
+                .ok_or_else(|| ErrorCode::Invalid.because("That id is taken. Use a random one."));
+        }
+        let caller = &self.narrowed(caller, notice.channel.as_deref())?;
+        let content = self.accept(caller, notice.content)?;
+        let key = notice.key.as_deref().filter(|key| !key.is_empty());
+        // An edit makes no sound, so one to yesterday's message would go unseen.
+        let since = self.now - limits::OPEN_FOR;
+        let earlier = key.map(|key| self.store.keyed_message(&caller.agent.id, key, since)).transpose()?;
+        let Some(message) = earlier.flatten() else {
+            let message = self.post(caller, &notice.id, Kind::Notice, &content, notice.watch)?;
+            key.map(|key| self.store.set_key(message, key)).transpose()?;
+            return Ok(message);
+        };
+        self.store.add_request(&notice.id, message)?;
+        self.store.replace_content(message, &content, self.now)?;
+        for mut delivery in self.store.deliveries(message)? {
+            if !matches!(delivery.state, DeliveryState::Held | DeliveryState::Cancelled) {
+                let is_edit = delivery.delivered || delivery.purpose == Purpose::Progress;
+                delivery.purpose = match Purpose::of(Kind::Notice, content.priority) {
+                    Purpose::Notice if is_edit => Purpose::Progress,
+                    purpose => purpose,
+                };
+                (delivery.delivered, delivery.delay, delivery.refusals) = (false, None, 0);
+                self.requeue(delivery)?;
+            }
+        }
+        self.address(message, Kind::Notice, &content, &self.destinations(caller.destinations.as_deref())?)?;
+        Ok(message)
+    }
+
+    pub(super) fn accept(&self, caller: &KnownCaller, content: Content<FileId>) -> Result<Content> {
+        content.check()?;
+        let missing = |id| ErrorCode::NotFound.because(format!("No file was uploaded as {id}."));
+        let token = caller.agent.id.realm();
+        let files = content.files.iter().map(|id| self.store.file_for(id, token)?.ok_or_else(|| missing(id)));
+        let files = files.collect::<Result<_>>()?;
+        Ok(content.with_files(files))
+    }
+
+    pub(super) fn post(
+        &mut self,
+        caller: &KnownCaller,
+        id: &RequestId,
+        kind: Kind,
+        content: &Content,
+        watch: Option<HostEvent>,
+    ) -> Result<MessageId> {
+        let purpose = Purpose::of(kind, content.priority);
+        if kind == Kind::Notice
+            && self.store.count_queued_of(&caller.agent.id, purpose)? >= limits::QUEUED_PER_AGENT
+        {
+            return Err(Invalid::QueueFull.into());
+        }
+        let message = self.store.add_message(
+            kind,
+            Some(&caller.agent),
+            content,
+            caller.destinations.is_none(),
+            self.now,
+        )?;
+        self.store.add_request(id, message)?;
+        match watch {
+            Some(watch) => self.watch(caller, message, watch)?,
+            None => {
+                self.address(message, kind, content, &self.destinations(caller.destinations.as_deref())?)?
+            }
+        }
+        Ok(message)
+    }
+
+    /// Gives the message a delivery in each of `destinations` that has none, and cancels the unsent
+    /// deliveries elsewhere.
+    pub(super) fn address(
+        &mut self,
+        message: MessageId,
+        kind: Kind,
+        content: &Content,
+        destinations: &[Destination],
+    ) -> Result<()> {
+        for mut delivery in self.store.deliveries(message)? {
+            let is_elsewhere = destinations.iter().all(|to| to.place != delivery.place);
+            if is_elsewhere && !delivery.delivered && delivery.state != DeliveryState::Cancelled {
+                delivery.state = DeliveryState::Cancelled;
+                self.store.update_delivery(&delivery)?;
+            }
+        }
+        self.add_deliveries(message, kind, content, destinations)
+    }
+
+    /// Gives the message a delivery in each of `destinations` that has none.
+    pub(super) fn add_deliveries(
+        &mut self,
+        message: MessageId,
+        kind: Kind,
+        content: &Content,
+        destinations: &[Destination],
+    ) -> Result<()> {
+        let mut deliveries = self.store.deliveries(message)?;
+        deliveries.retain(|delivery| delivery.delivered || delivery.state != DeliveryState::Cancelled);
+        let track = if content.files.is_empty() { Track::Text } else { Track::Files };
+        let lane = (Purpose::of(kind, content.priority), track);
+        for to in
+            destinations.iter().filter(|to| deliveries.iter().all(|delivery| delivery.place != to.place))
+        {
+            let start = delivery::schedule(kind, to, destinations, self.now);
+            self.store.add_delivery(message, &to.place.clone().into(), lane, start, self.now)?;
+            self.changed.extend([Topic::Outbox(to.place.account.clone()), Topic::Timers]);
+        }
+        self.changed.push(Topic::Message(message));
+        // Only now, when the deliveries that can step in for a stuck one are there.
+        destinations.iter().try_for_each(|to| self.explain_queue(&to.place.account))
+    }
+
+    /// Says something to the person, under their own message where there is one.
+    pub fn tell(&mut self, origin: Option<&Origin>, text: impl Into<String>) -> Result<()> {
+        let content = Content::new(Text::plain(text));
+        // A backlog of a hundred old messages should not bring a hundred identical remarks.
+        if let Some(origin) = origin
+            && self.store.queued_remark(&origin.place, &content)?.is_none()
+        {
+            let message = self.store.add_message(Kind::Remark, None, &content, false, self.now)?;
+            self.show(message, Purpose::Remark, origin)?;
+        }
+        Ok(())
+    }
+
+    /// Warns each chat on an account that the service's budget is running low, at most once a day.
+    pub fn warn_of_shortage(&mut self, account: &AccountId, warning: &str) -> Result<()> {
+        let mut state = self.store.account(account, self.now)?;
+        if state.warned_at.is_some_and(|at| self.now.since(at) < SHORTAGE_REPEAT) {
+            return Ok(());
+        }
+        state.warned_at = Some(self.now);
+        self.store.update_account(&state)?;
+        self.tell_every_chat(account, warning)
+    }
+
+    pub(super) fn tell_every_chat(&mut self, account: &AccountId, text: &str) -> Result<()> {
+        self.store.chats_of(account)?.into_iter().try_for_each(|place| self.tell(Some(&place.into()), text))
+    }
+
+    pub(super) fn show(&mut self, message: MessageId, purpose: Purpose, under: &Origin) -> Result<()> {
+        self.store.add_delivery(
+            message,
+            under,
+            (purpose, Track::Text),
+            (DeliveryState::Queued, Some(self.now)),
+            self.now,
+        )?;
+        self.changed.push(Topic::Outbox(under.place.account.clone()));
+        Ok(())
+    }
+
+    /// An edit makes no sound, so a reminder is the card once more.
+    pub(super) fn remind_of(&mut self, question: MessageId) -> Result<()> {
+        for delivery in self
+            .store
+            .phone_deliveries(question)?
+            .into_iter()
+            .filter(|delivery| delivery.delivered && delivery.reply_to.is_none())
+        {
+            let post =
+                self.store.post(delivery.id, &Slot::Text(0))?.and_then(|post| post.shown).map(|(id, _)| id);
+            self.show(
+                question,
+                Purpose::Question,
+                &Origin { place: delivery.place, thread: delivery.thread, post },
+            )?;
+        }
+        Ok(())
+    }
+}

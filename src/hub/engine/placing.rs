@@ -1,0 +1,253 @@
+//! Carries out a routing decision: answers the question, holds the text, or asks which.
+
+use std::time::Duration;
+
+use super::chats::RETIRED;
+use super::{KnownCaller, Result, Topic, Transaction};
+use crate::domain::card::describe;
+use crate::domain::chooser::{Chooser, Target};
+use crate::domain::delivery::Purpose;
+use crate::domain::ids::{AccountId, Code, EventId, RequestId};
+use crate::domain::inbound::{About, Disposition, InboxItem, Medium, Reply};
+use crate::domain::limits::{self, Invalid};
+use crate::domain::message::{Agent, Content, Kind, Place};
+use crate::domain::question::{Answer, Mode, Outcome, Question, State, numbered};
+use crate::domain::text::{Text, Unit, excerpt};
+use crate::domain::time::Time;
+use crate::protocol::{ErrorCode, Respond, Responded, Tell};
+
+/// An answer stays out of the inbox this long, so that a call which is waiting for it has it
+/// alone. If no call collects it, it appears there.
+const HANDOVER: Duration = Duration::from_secs(2);
+const HEDGED: &str = "Agreement with more words or with files decides nothing, and the agent has not seen them. Allow it as \
+    it is, or refuse and say what to change.";
+
+impl Transaction<'_> {
+    /// An answer typed at this machine.
+    pub fn respond(&mut self, respond: Respond) -> Result<Responded> {
+        let code = Code(respond.question.trim_start_matches('#').to_ascii_lowercase());
+        let question = match self.store.question_by_code(&code)? {
+            Some(question) => question,
+            None => self.requested_question(&RequestId(respond.question))?,
+        };
+        let message = question.message;
+        if self.store.requested(&respond.id)?.is_none() {
+            if let Some(outcome) = question.outcome() {
+                let words = format!("#{} is already closed. {}", question.code, describe(outcome));
+                return Err(ErrorCode::Closed.because(words));
+            } else if respond.text.trim().is_empty() && respond.picks.is_empty() {
+                return Err(Invalid::BlankText.into());
+            }
+            let mut reply = Reply::typed_by(respond.by, respond.text, self.now);
+            let disposition = match respond.picks[..] {
+                [] => {
+                    let answer = question.form.read(reply.clone());
+                    self.settle(question, answer.ok_or_else(|| ErrorCode::Invalid.because(HEDGED))?)?
+                }
+                [_, ref more @ ..] => {
+                    let answer = question
+                        .form
+                        .pick(&respond.picks, &reply)
+                        .filter(|_| more.is_empty() || question.form.mode == Mode::Multiple);
+                    let answer = answer
+                        .ok_or_else(|| ErrorCode::Invalid.because("The question has no such choice."))?;
+                    reply = answer.reply.clone();
+                    self.settle(question, answer)?
+                }
+            };
+            self.store.add_inbound_event(None, &reply, &disposition, None)?;
+            self.store.add_request(&respond.id, message)?;
+        }
+        Ok(Responded { outcome: self.question(message)?.outcome().map(describe).unwrap_or_default() })
+    }
+
+    /// A message to an agent, typed at this machine.
+    pub fn write_to(&mut self, tell: Tell) -> Result<()> {
+        let (event, here) = (EventId(tell.id.0), AccountId(String::new()));
+        let name = self
+            .store
+            .agent_name(&tell.agent)?
+            .ok_or_else(|| ErrorCode::NotFound.because("There is no such agent."))?;
+        Content::<()>::new(Text::plain(&*tell.text)).check()?;
+        if !self.store.has_inbound_event(&here, &event)? {
+            let reply = Reply::typed_by(tell.by, tell.text, self.now);
+            let disposition = self.deliver(Agent { id: tell.agent, name }, reply.clone(), About::Nothing)?;
+            self.store.add_inbound_event(Some(&event), &reply, &disposition, None)?;
+        }
+        Ok(())
+    }
+
+    /// Text that names its question, by quote or code.
+    pub(super) fn answer_with(&mut self, question: Question, reply: Reply) -> Result<Disposition> {
+        let is_empty = reply.text.trim().is_empty() && reply.files.is_empty();
+        match question.outcome() {
+            None if reply.medium == Medium::Voice => {
+                self.deliver(question.agent, reply, About::Quote(question.excerpt))
+            }
+            None if is_empty
+                || reply.medium == Medium::Transcript && question.form.mode == Mode::Approval =>
+            {
+                self.show_again(&question, &reply)
+            }
+            None => match question.form.read(reply.clone()) {
+                Some(answer) => self.settle(question, answer),
+                None => {
+                    self.tell(reply.origin.as_ref(), format!("#{} is still open. {HEDGED}", question.code))?;
+                    self.show_again(&question, &reply)
+                }
+            },
+            Some(outcome) => {
+                let ending = format!("#{} is already closed. {}", question.code, describe(outcome));
+                if is_empty {
+                    return self.refuse(&reply, ending);
+                }
+                self.tell(
+                    reply.origin.as_ref(),
+                    format!("{ending}\nYour message went to {}'s inbox.", question.agent.name),
+                )?;
+                self.deliver(question.agent, reply, About::Quote(question.excerpt))
+            }
+        }
+    }
+
+    /// Text that did not name its question, which is not enough to decide an approval.
+    pub(super) fn offer(&mut self, question: Question, reply: Reply) -> Result<Disposition> {
+        if question.form.mode == Mode::Approval && question.is_open() && reply.medium != Medium::Voice {
+            self.show_again(&question, &reply)
+        } else {
+            self.answer_with(question, reply)
+        }
+    }
+
+    fn show_again(&mut self, question: &Question, reply: &Reply) -> Result<Disposition> {
+        if let Some(origin) = &reply.origin {
+            self.show(question.message, Purpose::Question, origin)?;
+        }
+        Ok(Disposition::Dropped(format!("It does not decide #{}, which was shown again.", question.code)))
+    }
+
+    pub(super) fn settle(&mut self, question: Question, answer: Answer) -> Result<Disposition> {
+        if question.bound_to.as_ref().is_some_and(|client| self.departed.contains(client)) {
+            return Err(
+                ErrorCode::Storage.because("The process that asked has ended, which is not stored yet.")
+            );
+        }
+        let text = Unit::Bytes.clip(&self.store.message(question.message)?.content.body.source, 2000);
+        let item = InboxItem {
+            reply: answer.reply.clone(),
+            about: About::Answer { id: question.id.clone(), question: text },
+        };
+        let shown_from = match question.state {
+            _ if question.bound_to.is_some() => None,
+            State::Waiting => Some(self.now + HANDOVER),
+            _ => Some(self.now),
+        };
+        let running = self.store.is_running(&question.agent.id)?;
+        let remind_at = if running { self.now + limits::UNREAD_AFTER } else { self.now };
+        self.store.add_entry(
+            Some(&question.agent.id),
+            Some(question.message),
+            &item,
+            shown_from,
+            remind_at,
+        )?;
+        let (code, agent) = (question.code.clone(), question.agent.clone());
+        self.transition(question, State::Closed(Outcome::Answered(Box::new(answer))))?;
+        self.changed.push(Topic::Inbox(agent.id.clone()));
+        Ok(Disposition::Answered { code, agent })
+    }
+
+    pub(super) fn refuse(&mut self, reply: &Reply, why: String) -> Result<Disposition> {
+        self.tell(reply.origin.as_ref(), &why)?;
+        Ok(Disposition::Dropped(why))
+    }
+
+    pub(super) fn ask_which(&mut self, held: Reply, options: Vec<Target>) -> Result<Disposition> {
+        let what = held.files.first().filter(|_| held.text.is_empty()).map_or(&held.text, |file| &file.name);
+        let why = if options.contains(&Target::NextAgent) {
+            "\nNo agent was running when you wrote it."
+        } else {
+            ""
+        };
+        let content = Content::new(Text::plain(format!("Which is this for?\n“{}”{why}", excerpt(what, 200))));
+        let message = self.store.add_message(Kind::Chooser, None, &content, false, self.now)?;
+        if let Some(origin) = &held.origin {
+            self.show(message, Purpose::Question, origin)?;
+        }
+        self.store.save_chooser(&Chooser {
+            message,
+            held,
+            options,
+            open_until: self.now + limits::HELD_FOR,
+            ending: None,
+        })?;
+        self.changed.push(Topic::Timers);
+        Ok(Disposition::AskedWhich(message))
+    }
+
+    /// Returns a word for the person if there was nothing left to choose.
+    pub(super) fn choose(&mut self, chooser: Chooser, index: usize) -> Result<Option<String>> {
+        if let Some(ending) = &chooser.ending {
+            return Ok(Some(format!("That is already settled. {ending}")));
+        }
+        let held = chooser.held.clone();
+        let disposition = match chooser.options.get(index).cloned() {
+            Some(Target::Question { message, .. }) => {
+                let question = self.question(message)?;
+                match &held.origin {
+                    Some(origin) if !self.is_in(&question, &origin.place)? => {
+                        Disposition::Dropped(RETIRED.into())
+                    }
+                    _ => self.offer(question, held)?,
+                }
+            }
+            Some(Target::Inbox(agent)) => self.deliver(agent, held, About::Nothing)?,
+            Some(Target::NextAgent) => self.keep(held)?,
+            Some(Target::Nobody) => Disposition::Dropped("It was for nobody.".into()),
+            None => return Ok(None),
+        };
+        self.end_chooser(chooser, &disposition)?;
+        Ok(None)
+    }
+
+    /// Gives an agent the text that was written after `since` and held because no agent seemed to run.
+    pub fn claim_held_text(&mut self, caller: &KnownCaller, since: Time) -> Result<()> {
+        for chooser in self.store.open_choosers()? {
+            // With an open question among its options, it may be a late answer.
+            if chooser.options == [Target::NextAgent, Target::Nobody]
+                && chooser.held.at >= since
+                && let Some(origin) = &chooser.held.origin
+                && self.uses(caller.destinations.as_deref(), &origin.place)?
+            {
+                let disposition = self.deliver(caller.agent.clone(), chooser.held.clone(), About::Nothing)?;
+                self.end_chooser(chooser, &disposition)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_held(&mut self, chooser: Chooser, why: &str) -> Result<()> {
+        match chooser.ending {
+            Some(_) => Ok(()),
+            None => self.end_chooser(chooser, &Disposition::Dropped(format!("It reached no one: {why}."))),
+        }
+    }
+
+    fn end_chooser(&mut self, mut chooser: Chooser, disposition: &Disposition) -> Result<()> {
+        chooser.ending = Some(disposition.to_string());
+        self.store.save_chooser(&chooser)?;
+        chooser
+            .held
+            .origin
+            .as_ref()
+            .map(|origin| self.store.replace_disposition(origin, disposition))
+            .transpose()?;
+        self.revise(chooser.message, true)
+    }
+}
+
+/// The option that `reply` would pick, if it is nothing but a number from this chooser's list.
+pub(super) fn chooser_number(chooser: &Chooser, place: &Place, reply: &Reply) -> Option<usize> {
+    let is_here = chooser.held.origin.as_ref().is_some_and(|origin| origin.place == *place);
+    numbered(&reply.text, chooser.options.len()).filter(|_| is_here && reply.files.is_empty())
+}

@@ -1,0 +1,268 @@
+//! What the hub does for an agent's calls.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::domain::failure::Class;
+use crate::domain::ids::{EntryId, MessageId};
+use crate::domain::presence::HostEvent;
+use crate::domain::time::Time;
+use crate::hub::Hub;
+use crate::hub::connections::{Connection, Resolved};
+use crate::hub::engine::{KnownCaller, Result, Topic, Transaction};
+use crate::hub::workers::intake;
+use crate::platform::clock;
+use crate::protocol::*;
+
+const INBOX_PAGE: usize = 50;
+/// How long a read waits for a hub that has just started to fetch what was sent before.
+const CATCH_UP: Duration = Duration::from_secs(2);
+
+pub trait Serve: Call {
+    fn serve(self, hub: &Arc<Hub>) -> impl Future<Output = Result<Self::Reply>> + Send;
+}
+
+/// A call that an agent makes.
+pub trait ServeAgent: Call {
+    fn serve(self, visit: &mut Visit<'_>) -> impl Future<Output = Result<Self::Reply>> + Send;
+}
+
+/// One call by one agent.
+pub struct Visit<'a> {
+    pub hub: &'a Hub,
+    pub caller: Resolved,
+    pub deadline: Time,
+    /// Known once the first turn has run.
+    sender: Option<KnownCaller>,
+    /// The inbox entries that the reply hands over.
+    handed: Vec<EntryId>,
+}
+
+impl<C: ServeAgent> Serve for ForAgent<C> {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Advised<C::Reply>> {
+        let deadline = clock::now() + self.call.hold();
+        let mut visit =
+            Visit { hub, caller: hub.resolve(self.caller)?, deadline, sender: None, handed: Vec::new() };
+        let reply = self.call.serve(&mut visit).await?;
+        Ok(Advised { reply, advice: visit.advice()? })
+    }
+}
+
+impl Visit<'_> {
+    pub fn phone_connections(&self) -> Vec<Arc<Connection>> {
+        let connections = self.hub.connections.lock();
+        self.caller
+            .profile
+            .accounts
+            .iter()
+            .filter(|account| account.id.is_phone())
+            .filter_map(|account| connections.get(&account.id))
+            .collect()
+    }
+
+    /// Registers the agent and does `work`, in one transaction.
+    pub fn enter<T>(
+        &mut self,
+        work: impl FnOnce(&mut Transaction, &KnownCaller) -> Result<T>,
+    ) -> Result<(T, KnownCaller)> {
+        let (value, sender) = self.hub.transact(|tx| {
+            let sender = tx.enter(&self.caller.caller)?;
+            Ok((work(tx, &sender)?, sender))
+        })?;
+        self.sender = Some(sender.clone());
+        Ok((value, sender))
+    }
+
+    /// The hub looks for the keyboard where the last hook ran.
+    pub fn note_keyboard(&self) {
+        if self.caller.caller.agent.realm().is_none() {
+            *self.hub.keyboard.lock() = self.caller.environment.clone();
+        }
+    }
+
+    fn prepare(&self, watch: &mut Option<HostEvent>) {
+        if let Some(watch) = watch {
+            watch.at_once |= self.hub.home.is_away();
+            self.note_keyboard();
+        }
+    }
+
+    async fn await_answer(
+        &mut self,
+        message: MessageId,
+        sender: &KnownCaller,
+        patience: Patience,
+    ) -> Result<Report> {
+        let _waiter = self.hub.waiters.enter(message);
+        let watching = self.hub.watch(vec![Topic::Message(message)], Some(self.deadline), |tx, is_last| {
+            let report = tx.report(sender, message)?;
+            Ok(if is_last || report.progress != Progress::Pending { Break(report) } else { Continue(None) })
+        });
+        let mut report = watching.await?;
+        match report.progress {
+            // Another call may be keeping the question waiting for longer than this one.
+            Progress::Pending if patience.timeout() == Some(patience.hold()) => {
+                report.progress = Progress::Timeout
+            }
+            Progress::Answered { entry, .. } => self.handed.extend(entry),
+            _ => {}
+        }
+        self.warn_of_partial_failure(message)?;
+        Ok(report)
+    }
+
+    fn warn_of_partial_failure(&mut self, message: MessageId) -> Result<()> {
+        self.caller.warnings.extend(self.hub.transact(|tx| tx.partial_failures(message))?);
+        Ok(())
+    }
+
+    fn advice(self) -> Result<Advice> {
+        let mut warnings = self.caller.warnings;
+        for account in self.caller.profile.accounts.iter().filter(|account| account.id.is_phone()) {
+            for problem in problems(self.hub, &account.id)? {
+                // What stops listening has often stopped sending too.
+                warnings.retain(|earlier| !problem.ends_with(earlier));
+                warnings.push(problem);
+            }
+        }
+        let Some(sender) = self.sender else { return Ok(Advice { unread: 0, warnings }) };
+        self.hub.transact(|tx| {
+            warnings.extend(tx.pause_warning(Some(&sender.agent.id))?);
+            Ok(Advice { unread: tx.count_unread(&sender, &self.handed)?, warnings })
+        })
+    }
+}
+
+pub fn channel_status(hub: &Hub, connection: &Connection) -> Result<ChannelStatus> {
+    let (queued, state) = hub.transact(|tx| {
+        Ok((tx.store().count_queued_on(&connection.id)?, tx.store().account(&connection.id, tx.now())?))
+    })?;
+    let problems = state.problem.into_iter().chain(problems(hub, &connection.id)?).collect();
+    Ok(ChannelStatus { channel: connection.id.service().to_owned(), queued, problems })
+}
+
+/// What keeps replies on this account from arriving, or soon will.
+fn problems(hub: &Hub, account: &crate::domain::ids::AccountId) -> Result<Vec<String>> {
+    let connection = hub.connections.lock().get(account);
+    let shortage = connection.as_ref().and_then(|connection| connection.channel.shortage());
+    let deafness = connection.and_then(|connection| connection.deafness.lock().clone());
+    let deafness = deafness
+        .map(|reason| format!("Replies on {} cannot be heard at present. {reason}", account.service()));
+    Ok(hub.transact(|tx| tx.rival_warning(account))?.into_iter().chain(deafness).chain(shortage).collect())
+}
+
+impl ServeAgent for Notify {
+    async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Sent> {
+        visit.screen(&mut self.content, None).await?;
+        visit.prepare(&mut self.watch);
+        let (message, _) = visit.enter(|tx, sender| tx.notify(sender, self))?;
+        let watching = visit.hub.watch(vec![Topic::Message(message)], Some(visit.deadline), |tx, is_last| {
+            let (delivery, post, settled) = tx.delivery(message, visit.deadline)?;
+            Ok(if settled || is_last { Break((delivery, post)) } else { Continue(None) })
+        });
+        let (delivery, post) = watching.await?;
+        visit.warn_of_partial_failure(message)?;
+        Ok(Sent { delivery, post, survives_restart: visit.caller.guests.is_empty() })
+    }
+}
+
+impl ServeAgent for Ask {
+    async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Report> {
+        visit.screen(&mut self.content, Some(&mut self.form)).await?;
+        visit.prepare(&mut self.watch);
+        let patience = self.patience;
+        let waiters = &visit.hub.waiters;
+        let (message, sender) = visit.enter(|tx, sender| tx.ask(sender, self, |same| waiters.has(same)))?;
+        let report = visit.await_answer(message, &sender, patience).await?;
+        if patience.hold().is_zero() && sender.agent.id.realm().is_some() && sender.client.is_some() {
+            waiters.expect(message);
+        }
+        Ok(report)
+    }
+}
+
+impl ServeAgent for Wait {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Report> {
+        let (message, sender) =
+            visit.enter(|tx, sender| tx.resume(sender, &self.id, self.patience.timeout()))?;
+        visit.await_answer(message, &sender, self.patience).await
+    }
+}
+
+impl ServeAgent for Withdraw {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Report> {
+        let (message, sender) = visit.enter(|tx, sender| tx.withdraw(sender, &self.id))?;
+        visit.await_answer(message, &sender, Patience::default()).await
+    }
+}
+
+impl ServeAgent for ReadInbox {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Inbox> {
+        let ((), sender) = visit.enter(|_, _| Ok(()))?;
+        let connections = visit.phone_connections();
+        clock::within(
+            CATCH_UP,
+            futures_util::future::join_all(
+                connections.iter().map(|connection| connection.caught_up.cancelled()),
+            ),
+        )
+        .await;
+        for connection in &connections {
+            intake::wait_for_fresh(visit.hub, connection).await?;
+        }
+        let topics = vec![Topic::Inbox(sender.agent.id.clone()), Topic::Unclaimed];
+        let watching = visit.hub.watch(topics, Some(visit.deadline), |tx, is_last| {
+            let notice =
+                self.until_settled.as_ref().map(|id| tx.store().requested(id)).transpose()?.flatten();
+            if notice
+                .map(|notice| tx.store().tracked(notice))
+                .transpose()?
+                .flatten()
+                .is_some_and(|tracked| tracked.is_settled)
+            {
+                return Ok(Break(Vec::new()));
+            }
+            self.running_since.map(|since| tx.claim_held_text(&sender, since)).transpose()?;
+            let (messages, more_at) = tx.read_inbox(&sender, self.shelf, self.limit.unwrap_or(INBOX_PAGE))?;
+            Ok(if is_last || !messages.is_empty() { Break(messages) } else { Continue(more_at) })
+        });
+        let messages = watching.await?;
+        // An empty inbox would be taken to mean that the person has not written.
+        let deafness = |connection: &Arc<Connection>| {
+            connection.deafness.lock().clone().filter(|failure| failure.class == Class::Permanent)
+        };
+        if let Some([first, ..]) = connections
+            .iter()
+            .map(deafness)
+            .collect::<Option<Vec<_>>>()
+            .as_deref()
+            .filter(|_| messages.is_empty())
+        {
+            return Err(ErrorCode::Refused.because(first));
+        }
+        visit.handed.extend(messages.iter().map(|message| message.id));
+        Ok(Inbox { messages })
+    }
+}
+
+impl ServeAgent for Acknowledge {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Done> {
+        visit.enter(|tx, sender| tx.acknowledge(sender, &self.entries, self.shelf)).map(|_| Done {})
+    }
+}
+
+impl ServeAgent for Renew {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Done> {
+        visit.enter(|_, _| Ok(()))?;
+        clock::sleep(self.hold()).await;
+        Ok(Done {})
+    }
+}
+
+impl ServeAgent for Leave {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Done> {
+        let client = visit.caller.caller.client.as_ref();
+        client.map(|client| visit.hub.transact(|tx| tx.leave(&client.id))).transpose().map(|_| Done {})
+    }
+}

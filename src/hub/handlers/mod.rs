@@ -1,0 +1,8 @@
+//! What the hub does for each call of the protocol.
+
+pub mod agent;
+mod errors;
+pub mod person;
+pub mod routes;
+pub mod screening;
+pub mod setup;

@@ -1,0 +1,135 @@
+//! What the hub does for the person's calls.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::agent::{Serve, channel_status};
+use crate::channels::{Inbound, desktop};
+use crate::domain::button::Press;
+use crate::domain::message::DESKTOP;
+use crate::domain::question::Mode;
+use crate::domain::shell;
+use crate::domain::text::markdown;
+use crate::hub::Hub;
+use crate::hub::engine::{InboundEvent, Result, Topic};
+use crate::hub::workers::listener;
+use crate::platform::clock;
+use crate::protocol::*;
+
+/// Changes come in bursts, and the agent that waits on one goes before the page that shows it.
+const SETTLE: Duration = Duration::from_millis(50);
+const PAGE_HISTORY: u32 = 50;
+
+impl Serve for List {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Vec<OpenQuestion>> {
+        hub.transact(|tx| tx.list())
+    }
+}
+
+impl Serve for Respond {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Responded> {
+        hub.transact(|tx| tx.respond(self))
+    }
+}
+
+impl Serve for History {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Vec<Event>> {
+        hub.transact(|tx| tx.history(self.limit))
+    }
+}
+
+impl Serve for Status {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<HubStatus> {
+        hub.refresh()?;
+        let (connections, mut warnings) = {
+            let connections = hub.connections.lock();
+            (connections.all(), connections.warnings())
+        };
+        let phones = connections.iter().filter(|connection| connection.id.is_phone());
+        let channels = phones.map(|connection| channel_status(hub, connection)).collect::<Result<_>>()?;
+        let (agents, open_questions) =
+            hub.transact(|tx| Ok((tx.store().running_names()?, tx.store().count_open_questions()?)))?;
+        warnings.extend(hub.transact(|tx| tx.pause_warning(None))?);
+        Ok(HubStatus {
+            pid: std::process::id(),
+            version: VERSION.into(),
+            started_at: hub.started_at,
+            agents,
+            open_questions,
+            away: hub.home.is_away(),
+            channels,
+            warnings,
+        })
+    }
+}
+
+impl Serve for Stop {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Done> {
+        hub.stopping.cancel();
+        Ok(Done {})
+    }
+}
+
+impl Serve for Revoked {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Done> {
+        hub.transact(|tx| {
+            tx.store().clients_of_token(&self.token)?.iter().try_for_each(|client| tx.leave(client))
+        })?;
+        Ok(Done {})
+    }
+}
+
+impl Serve for Tell {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Done> {
+        hub.transact(|tx| tx.write_to(self)).map(|()| Done {})
+    }
+}
+
+impl Serve for Survey {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Overview> {
+        let watching = hub.watch(vec![Topic::Anything], Some(clock::now() + self.hold()), |_, is_last| {
+            Ok(if is_last || self.seen != Some(hub.signals.revision()) { Break(()) } else { Continue(None) })
+        });
+        watching.await?;
+        clock::sleep(self.seen.map_or(Duration::ZERO, |_| SETTLE)).await;
+        hub.refresh()?;
+        let connections = hub.connections.lock().all();
+        let channels = connections
+            .iter()
+            .filter(|connection| connection.id.is_phone())
+            .map(|connection| connection.id.service().to_owned())
+            .collect();
+        let styled = |question: OpenQuestion| {
+            let runs = match question.mode {
+                Mode::Approval => markdown::approval_runs(&question.question, shell::starts_like_command),
+                Mode::Single | Mode::Multiple => markdown::runs(&question.question),
+            };
+            Styled { runs, item: question }
+        };
+        let styled_event = |event: Event| Styled { runs: markdown::runs(&event.text), item: event };
+        hub.transact(|tx| {
+            Ok(Overview {
+                revision: hub.signals.revision(),
+                questions: tx.list()?.into_iter().map(styled).collect(),
+                agents: tx.store().readers_since(tx.now())?.into_iter().map(|(agent, _)| agent).collect(),
+                history: tx.history(PAGE_HISTORY)?.into_iter().map(styled_event).collect(),
+                channels,
+            })
+        })
+    }
+}
+
+impl Serve for Pressed {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Done> {
+        let (place, press) = (
+            desktop::place(),
+            Press::parse(&self.data)
+                .ok_or_else(|| ErrorCode::Invalid.because("That is no button's data."))?,
+        );
+        let inbound = Inbound::local_press(place.chat.clone(), DESKTOP, press);
+        let receipt = listener::Receipt { now: clock::now(), latest: clock::now() };
+        let heard = InboundEvent::whole(listener::arrival(&inbound, place, receipt), true, false);
+        hub.transact(|tx| tx.hear(heard)).map(|_| Done {})
+    }
+}

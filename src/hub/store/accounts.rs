@@ -1,0 +1,67 @@
+//! What is known of each account's connection. No credential is stored.
+
+use rusqlite::{Row, params};
+
+use super::columns::value;
+use super::{Result, Tx};
+use crate::domain::ids::AccountId;
+use crate::domain::time::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AccountState {
+    pub id: AccountId,
+    pub first_used: Time,
+    pub cursor: Option<String>,
+    /// Nothing is sent until then.
+    pub paused_until: Option<Time>,
+    pub failures: u32,
+    pub problem: Option<String>,
+    pub rival_seen_at: Option<Time>,
+    /// When the person was last told that the service's budget is running low.
+    pub warned_at: Option<Time>,
+}
+
+impl Tx<'_> {
+    pub fn account(&self, id: &AccountId, now: Time) -> Result<AccountState> {
+        self.run("INSERT OR IGNORE INTO accounts (id, first_used) VALUES (?, ?)", params![id, now])?;
+        let read = |row: &Row| {
+            Ok(AccountState {
+                id: id.clone(),
+                first_used: row.get("first_used")?,
+                cursor: row.get("cursor")?,
+                paused_until: row.get("paused_until")?,
+                failures: row.get("failures")?,
+                problem: row.get("problem")?,
+                rival_seen_at: row.get("rival_seen_at")?,
+                warned_at: row.get("warned_at")?,
+            })
+        };
+        self.one("SELECT * FROM accounts WHERE id = ?", [id], read)
+    }
+
+    pub fn update_account(&self, a: &AccountState) -> Result<bool> {
+        self.run(
+            "UPDATE accounts SET cursor = ?, paused_until = ?, failures = ?, problem = ?, rival_seen_at = ?,
+                warned_at = ? WHERE id = ?",
+            params![a.cursor, a.paused_until, a.failures, a.problem, a.rival_seen_at, a.warned_at, a.id],
+        )
+    }
+
+    /// A sign that is known already keeps its time, if that is later.
+    pub fn add_rival_sign(&self, account: &AccountId, sign: &str, until: Time) -> Result<bool> {
+        self.run(
+            "INSERT INTO rival_signs (account, sign, until) VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET until = max(until, ?3)",
+            params![account, sign, until],
+        )
+    }
+
+    pub fn remove_rival_sign(&self, account: &AccountId, sign: &str) -> Result<bool> {
+        self.run("DELETE FROM rival_signs WHERE account = ? AND sign = ?", params![account, sign])
+    }
+
+    pub fn has_rival_sign(&self, account: &AccountId, now: Time) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM rival_signs WHERE account = ? AND until > ?)";
+        self.one(sql, params![account, now], value)
+    }
+}

@@ -1,0 +1,108 @@
+//! Agents, and the clients that keep them running.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, value};
+use super::{Result, Tx};
+use crate::domain::ids::{AgentId, ClientId};
+use crate::domain::message::{Agent, Destination};
+use crate::domain::time::Time;
+
+/// Whether the agent `a` is running or has an open question, so that the person knows its name.
+const IS_KNOWN: &str = "(EXISTS (SELECT 1 FROM clients WHERE agent = a.id)
+    OR EXISTS (SELECT 1 FROM questions WHERE agent = a.id AND open))";
+
+impl Tx<'_> {
+    pub fn save_agent(&self, agent: &Agent, destinations: Option<&[Destination]>, now: Time) -> Result<()> {
+        // `seen_at` only decides pruning; keeping it coarse spares most calls a write.
+        self.run(
+            "INSERT INTO agents (id, name, destinations, seen_at) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET name = ?2, destinations = ?3, seen_at = ?4
+             WHERE name != ?2 OR destinations IS NOT ?3 OR seen_at < ?4 - 3600000",
+            params![agent.id, agent.name, destinations.map(Json), now],
+        )?;
+        Ok(())
+    }
+
+    pub fn agent_name(&self, agent: &AgentId) -> Result<Option<String>> {
+        self.first("SELECT name FROM agents WHERE id = ?", [agent], value)
+    }
+
+    /// The name that the person knows this agent by at present.
+    pub fn name_in_use(&self, agent: &AgentId) -> Result<Option<String>> {
+        self.first(&format!("SELECT name FROM agents a WHERE id = ? AND {IS_KNOWN}"), [agent], value)
+    }
+
+    /// `label`, and `label` with a number, where an agent has that name at present.
+    pub fn names_in_use(&self, label: &str) -> Result<Vec<String>> {
+        let sql = format!("SELECT name FROM agents a WHERE name >= ?1 AND name < ?1 || '!' AND {IS_KNOWN}");
+        self.all(&sql, [label], value)
+    }
+
+    pub fn add_client(
+        &self,
+        client: &ClientId,
+        agent: &AgentId,
+        reads_inbox: bool,
+        now: Time,
+        lease_until: Time,
+    ) -> Result<bool> {
+        self.run(
+            "INSERT OR IGNORE INTO clients (id, agent, reads_inbox, since, lease_until) VALUES (?, ?, ?, ?, ?)",
+            params![client, agent, reads_inbox, now, lease_until],
+        )
+    }
+
+    pub fn mark_client_connected(&self, client: &ClientId) -> Result<bool> {
+        self.run("UPDATE clients SET lease_until = NULL WHERE id = ?", [client])
+    }
+
+    /// A lease that is nearly new is left as it is, to spare a write.
+    pub fn extend_lease(&self, client: &ClientId, until: Time) -> Result<bool> {
+        self.run(
+            "UPDATE clients SET lease_until = ?1 WHERE id = ?2 AND lease_until < ?1 - 15000",
+            params![until, client],
+        )
+    }
+
+    pub fn lease_all_clients(&self, until: Time) -> Result<bool> {
+        self.run("UPDATE clients SET lease_until = max(coalesce(lease_until, 0), ?)", [until])
+    }
+
+    pub fn lapsed_clients(&self, now: Time) -> Result<Vec<ClientId>> {
+        self.all("SELECT id FROM clients WHERE lease_until <= ?", [now], value)
+    }
+
+    pub fn clients_of_token(&self, name: &str) -> Result<Vec<ClientId>> {
+        self.all("SELECT id FROM clients WHERE instr(agent, ? || '/') = 1", [name], value)
+    }
+
+    pub fn remove_client(&self, client: &ClientId) -> Result<Option<AgentId>> {
+        self.first("DELETE FROM clients WHERE id = ? RETURNING agent", [client], value)
+    }
+
+    pub fn is_running(&self, agent: &AgentId) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM clients WHERE agent = ?)", [agent], value)
+    }
+
+    pub fn is_reading(&self, agent: &AgentId) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM clients WHERE agent = ? AND reads_inbox)", [agent], value)
+    }
+
+    /// The running agents that read an inbox and have run since `time`, with their destinations.
+    pub fn readers_since(&self, time: Time) -> Result<Vec<(Agent, Option<Vec<Destination>>)>> {
+        let read = |row: &Row| {
+            let destinations: Option<Json<_>> = row.get("destinations")?;
+            Ok((Agent { id: row.get("id")?, name: row.get("name")? }, destinations.map(|json| json.0)))
+        };
+        self.all(
+            "SELECT * FROM agents WHERE id IN (SELECT agent FROM clients WHERE reads_inbox AND since <= ?) ORDER BY name",
+            [time],
+            read,
+        )
+    }
+
+    pub fn running_names(&self) -> Result<Vec<String>> {
+        self.all("SELECT name FROM agents WHERE id IN (SELECT agent FROM clients) ORDER BY name", [], value)
+    }
+}

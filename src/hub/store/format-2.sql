@@ -1,0 +1,82 @@
+-- From format 1 to format 2. `schema.sql` has the conventions.
+
+ALTER TABLE copies RENAME TO deliveries;
+ALTER TABLE posts RENAME copy TO delivery;
+ALTER TABLE fronts RENAME TO clients;
+ALTER TABLE strays RENAME TO abandoned_attempts;
+ALTER TABLE heard RENAME TO inbound_events;
+ALTER TABLE inbound_events RENAME fate TO disposition;
+ALTER TABLE inbox RENAME letter TO item;
+ALTER TABLE watched RENAME TO host_events;
+ALTER TABLE host_events RENAME watch TO event;
+
+-- The outbox.
+ALTER TABLE deliveries ADD purpose TEXT NOT NULL DEFAULT 'notice';
+ALTER TABLE deliveries ADD queued_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE deliveries ADD delay INTEGER; -- in milliseconds, if it came late enough to say so
+ALTER TABLE deliveries ADD carrier INTEGER; -- the delivery whose digest holds this one
+ALTER TABLE deliveries ADD owed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE deliveries ADD refusals INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE deliveries ADD retired INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX owed_deliveries ON deliveries (account, chat) WHERE owed;
+CREATE INDEX carried_deliveries ON deliveries (carrier) WHERE carrier IS NOT NULL AND state = 'queued';
+UPDATE deliveries SET queued_at = m.created_at, purpose = CASE
+        WHEN m.kind IN ('question', 'chooser') THEN 'question'
+        WHEN m.kind = 'remark' THEN 'remark'
+        WHEN m.content ->> '$.priority' = 'high' THEN 'urgent'
+        ELSE 'notice' END
+    FROM messages m WHERE m.id = message;
+-- Format 1 gave up on a card after one refused edit.
+UPDATE deliveries SET owed = 1 WHERE state = 'failed' AND delivered;
+
+-- The chats that are in use: those of the hub's own settings, and those that only a client has named.
+CREATE TABLE chats (
+    account TEXT NOT NULL,
+    chat TEXT NOT NULL,
+    audience TEXT, -- JSON Audience of a client's chat; NULL on the hub's own, which the settings describe
+    PRIMARY KEY (account, chat)
+) STRICT, WITHOUT ROWID;
+-- Format 1 did not keep who may answer in a client's chat. No user has the id "", so until a client
+-- names that chat again, only the owner of a private one can.
+INSERT OR IGNORE INTO chats
+    SELECT account, chat, iif(follows_settings, NULL, '{"allowedUsers":[""],"threads":false}')
+    FROM questions q JOIN messages m ON m.id = q.message JOIN deliveries c ON c.message = m.id
+    WHERE open AND c.state != 'cancelled' AND account NOT LIKE 'desktop:%' ORDER BY follows_settings DESC;
+
+ALTER TABLE accounts ADD warned_at INTEGER; -- when the person was last told of a shortage
+
+-- Why another program is thought to use the same account.
+CREATE TABLE rival_signs (
+    account TEXT NOT NULL,
+    sign TEXT NOT NULL, -- the token of its post or button; empty for a conflict over listening
+    until INTEGER NOT NULL,
+    PRIMARY KEY (account, sign)
+) STRICT, WITHOUT ROWID;
+
+-- What the person has sent and no agent has yet, because parts or files of it are still to come.
+CREATE TABLE intake (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    first INTEGER, -- the first part of the same message; NULL on that one
+    account TEXT NOT NULL,
+    chat TEXT NOT NULL,
+    event TEXT NOT NULL,
+    ready_at INTEGER NOT NULL, -- until then, a further part is waited for
+    started INTEGER NOT NULL DEFAULT 0, -- no further part can join it
+    arrival TEXT NOT NULL, -- JSON Arrival
+    UNIQUE (account, event)
+) STRICT;
+
+ALTER TABLE inbound_events ADD trace TEXT; -- JSON Trace
+
+-- The tokens that may use each file. Callers on the hub's machine may use them all.
+CREATE TABLE file_holders (
+    file TEXT NOT NULL REFERENCES files ON DELETE CASCADE,
+    token TEXT NOT NULL,
+    PRIMARY KEY (file, token)
+) STRICT, WITHOUT ROWID;
+INSERT OR IGNORE INTO file_holders
+    SELECT file, substr(agent, 1, instr(agent, '/') - 1) AS token FROM (
+        SELECT f.id AS file, agent FROM files f JOIN messages m ON m.id = f.message
+        UNION SELECT f.id, agent FROM inbox, json_each(item, '$.reply.files') AS sent
+            JOIN files f ON f.id = sent.value ->> '$.id')
+    WHERE token != '' AND token NOT LIKE '%:%';

@@ -1,0 +1,58 @@
+//! Messages about things that the desk may settle first.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json};
+use super::{Result, Tx};
+use crate::domain::ids::{AgentId, MessageId};
+use crate::domain::presence::TrackedEvent;
+
+impl Tx<'_> {
+    pub fn save_tracked(&self, w: &TrackedEvent) -> Result<bool> {
+        self.run(
+            "INSERT INTO host_events (message, agent, event, since, held, destinations, settled, note)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT 
+             DO UPDATE SET held = ?5, destinations = ?6, settled = ?7, note = ?8",
+            params![
+                w.message,
+                w.agent,
+                Json(&w.watch),
+                w.since,
+                w.is_held,
+                Json(&w.destinations),
+                w.is_settled,
+                w.note
+            ],
+        )
+    }
+
+    pub fn tracked(&self, message: MessageId) -> Result<Option<TrackedEvent>> {
+        self.first("SELECT * FROM host_events WHERE message = ?", [message], tracked)
+    }
+
+    /// Oldest first.
+    pub fn unsettled(&self, agent: &AgentId) -> Result<Vec<TrackedEvent>> {
+        self.all(
+            "SELECT * FROM host_events WHERE agent = ? AND NOT settled ORDER BY message",
+            [agent],
+            tracked,
+        )
+    }
+
+    pub fn held(&self) -> Result<Vec<TrackedEvent>> {
+        self.all("SELECT * FROM host_events WHERE held AND NOT settled ORDER BY since", [], tracked)
+    }
+}
+
+fn tracked(row: &Row) -> rusqlite::Result<TrackedEvent> {
+    Ok(TrackedEvent {
+        message: row.get("message")?,
+        agent: row.get("agent")?,
+        watch: json(row, "event")?,
+        since: row.get("since")?,
+        is_held: row.get("held")?,
+        destinations: json(row, "destinations")?,
+        is_settled: row.get("settled")?,
+        note: row.get("note")?,
+    })
+}

@@ -1,0 +1,97 @@
+//! What waits for each agent to read it.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json, value};
+use super::{Result, Tx};
+use crate::domain::ids::{AgentId, EntryId, MessageId};
+use crate::domain::inbound::{InboxItem, Medium, Shelf};
+use crate::domain::time::Time;
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub id: EntryId,
+    pub agent: Option<AgentId>,
+    pub shown_from: Option<Time>,
+    pub item: InboxItem,
+}
+
+impl Tx<'_> {
+    pub fn add_entry(
+        &self,
+        agent: Option<&AgentId>,
+        question: Option<MessageId>,
+        item: &InboxItem,
+        shown_from: Option<Time>,
+        remind_at: Time,
+    ) -> Result<bool> {
+        self.run(
+            "INSERT INTO inbox (agent, question, item, created_at, shown_from, remind_at, photo_unread)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![
+                agent,
+                question,
+                Json(item),
+                item.reply.at,
+                shown_from,
+                remind_at,
+                item.reply.medium == Medium::Photo
+            ],
+        )
+    }
+
+    /// The agent's own and the unclaimed, oldest first.
+    pub fn unread_entries(&self, agent: &AgentId, shelf: Shelf) -> Result<Vec<Entry>> {
+        let unread = match shelf {
+            Shelf::Messages => "NOT read",
+            Shelf::Photos => "photo_unread",
+        };
+        let sql = format!(
+            "SELECT * FROM inbox WHERE {unread} AND agent = ?
+             UNION ALL SELECT * FROM inbox WHERE NOT read AND {unread} AND agent IS NULL ORDER BY 1"
+        );
+        self.all(&sql, [agent], entry)
+    }
+
+    pub fn answer_entry(&self, question: MessageId) -> Result<Option<EntryId>> {
+        self.first("SELECT id FROM inbox WHERE question = ? AND NOT read", [question], value)
+    }
+
+    pub fn claim_entry(&self, id: EntryId, agent: &AgentId) -> Result<bool> {
+        self.run("UPDATE inbox SET agent = ?1 WHERE id = ?2 AND agent IS NOT ?1", params![agent, id])
+    }
+
+    pub fn mark_read(&self, id: EntryId, agent: &AgentId, shelf: Shelf) -> Result<bool> {
+        let mark = match shelf {
+            Shelf::Messages => "read = 1",
+            Shelf::Photos => "photo_unread = 0",
+        };
+        self.run(
+            &format!("UPDATE inbox SET {mark}, remind_at = NULL WHERE id = ? AND agent = ?"),
+            params![id, agent],
+        )
+    }
+
+    /// For an agent that has left: the person hears of it now, and the next client sees it at once.
+    pub fn hasten_entries(&self, agent: &AgentId, now: Time) -> Result<bool> {
+        self.run(
+            "UPDATE inbox SET remind_at = min(remind_at, ?2), shown_from = min(shown_from, ?2) WHERE agent = ?1 AND NOT read",
+            params![agent, now],
+        )
+    }
+
+    /// Each entry is returned once. One that is still unclaimed has then had its time.
+    pub fn take_due_reminders(&self, now: Time) -> Result<Vec<Entry>> {
+        let sql = "UPDATE inbox SET remind_at = NULL, read = agent IS NULL WHERE remind_at <= ? RETURNING *";
+        self.all(sql, [now], entry)
+    }
+}
+
+fn entry(row: &Row) -> rusqlite::Result<Entry> {
+    Ok(Entry {
+        id: row.get("id")?,
+        agent: row.get("agent")?,
+        shown_from: row.get("shown_from")?,
+        item: json(row, "item")?,
+    })
+}

@@ -1,0 +1,114 @@
+//! Messages to the person, and the requests that made them.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json, value};
+use super::{Result, Tx};
+use crate::domain::ids::{AgentId, MessageId, RequestId};
+use crate::domain::message::{Agent, Content, Kind, Message};
+use crate::domain::time::Time;
+
+impl Tx<'_> {
+    pub fn add_message(
+        &self,
+        kind: Kind,
+        author: Option<&Agent>,
+        content: &Content,
+        follows_settings: bool,
+        now: Time,
+    ) -> Result<MessageId> {
+        let id = self.one(
+            "INSERT INTO messages (kind, agent, agent_name, content, follows_settings, created_at)
+             VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+            params![
+                kind,
+                author.map(|a| &a.id),
+                author.map(|a| &a.name),
+                Json(content),
+                follows_settings,
+                now
+            ],
+            value,
+        )?;
+        self.keep_files(id, content)?;
+        Ok(id)
+    }
+
+    pub fn replace_content(&self, id: MessageId, content: &Content, now: Time) -> Result<()> {
+        self.run(
+            "UPDATE messages SET content = ?, created_at = ? WHERE id = ?",
+            params![Json(content), now, id],
+        )?;
+        self.keep_files(id, content)
+    }
+
+    fn keep_files(&self, id: MessageId, content: &Content) -> Result<()> {
+        for file in &content.files {
+            self.run("UPDATE files SET message = ? WHERE id = ?", params![id, file.id])?;
+        }
+        Ok(())
+    }
+
+    pub fn message(&self, id: MessageId) -> Result<Message> {
+        self.one("SELECT * FROM messages WHERE id = ?", [id], message)
+    }
+
+    /// Newest first.
+    pub fn recent_messages(&self, limit: u32) -> Result<Vec<MessageId>> {
+        self.all("SELECT id FROM messages ORDER BY created_at DESC, id DESC LIMIT ?", [limit], value)
+    }
+
+    pub fn set_key(&self, id: MessageId, key: &str) -> Result<bool> {
+        self.run("UPDATE messages SET key = ? WHERE id = ?", params![key, id])
+    }
+
+    pub fn has_key(&self, id: MessageId) -> Result<bool> {
+        self.one("SELECT key IS NOT NULL FROM messages WHERE id = ?", [id], value)
+    }
+
+    pub fn keyed_message(&self, agent: &AgentId, key: &str, since: Time) -> Result<Option<MessageId>> {
+        self.first(
+            "SELECT id FROM messages WHERE agent = ? AND key = ? AND created_at > ? ORDER BY id DESC",
+            params![agent, key, since],
+            value,
+        )
+    }
+
+    pub fn add_request(&self, id: &RequestId, message: MessageId) -> Result<bool> {
+        self.run("INSERT INTO requests (id, message) VALUES (?, ?)", params![id, message])
+    }
+
+    pub fn requested(&self, id: &RequestId) -> Result<Option<MessageId>> {
+        self.first("SELECT message FROM requests WHERE id = ?", [id], value)
+    }
+
+    /// The messages that a change of the hub's chats may affect, and whether each goes wherever the
+    /// hub's settings say: open questions, notices that are queued or owed, and those that since
+    /// `recent` had nowhere to go.
+    pub fn outstanding_messages(&self, recent: Time) -> Result<Vec<(MessageId, bool)>> {
+        self.all(
+            "SELECT id, follows_settings FROM messages WHERE id IN (
+                SELECT message FROM questions WHERE open
+                UNION SELECT message FROM deliveries JOIN messages m ON m.id = message
+                    WHERE state = 'queued' AND NOT delivered AND m.kind = 'notice'
+                UNION SELECT message FROM deliveries JOIN messages m ON m.id = message
+                    WHERE owed AND NOT delivered AND m.kind = 'notice'
+                UNION SELECT id FROM messages m WHERE created_at > ? AND kind = 'notice'
+                    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE message = m.id AND state != 'cancelled' AND account NOT LIKE 'desktop:%'))
+             ORDER BY id",
+            [recent],
+            |row| row.try_into(),
+        )
+    }
+}
+
+fn message(row: &Row) -> rusqlite::Result<Message> {
+    let agent: Option<AgentId> = row.get("agent")?;
+    Ok(Message {
+        id: row.get("id")?,
+        kind: row.get("kind")?,
+        author: agent.zip(row.get("agent_name")?).map(|(id, name)| Agent { id, name }),
+        content: json(row, "content")?,
+        created_at: row.get("created_at")?,
+    })
+}

@@ -1,0 +1,105 @@
+//! Fetches the files of a message from the person, and makes out the words of its voice notes.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use futures_util::stream;
+
+use crate::domain::arrival::{Arrival, FileKind, RemoteFile};
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::{FileId, unguessable};
+use crate::domain::inbound::Medium;
+use crate::domain::limits;
+use crate::domain::message::Attachment;
+use crate::hub::connections::Connection;
+use crate::hub::engine::Fetched;
+use crate::hub::{Hub, files};
+use crate::platform::clock;
+use crate::protocol::ErrorCode;
+
+/// After this many, the rest of the message goes on without the file.
+const DOWNLOAD_ATTEMPTS: u32 = 6;
+
+pub async fn fetch_all(hub: &Hub, connection: &Connection, parts: &[Arrival]) -> Fetched {
+    let files: Vec<_> = parts.iter().flat_map(|part| &part.files).collect();
+    let downloads = join_all(files.iter().map(|file| fetch_patiently(hub, connection, file))).await;
+    let mut fetched = Fetched::default();
+    for (file, download) in files.into_iter().zip(downloads) {
+        match download {
+            Ok(attachment) => add(hub, connection, file.kind, attachment, &mut fetched).await,
+            Err(failure) => {
+                let words =
+                    format!("The file {} could not be fetched. {}", file.name, connection.masked(failure));
+                fetched.remarks.push(words);
+                fetched.lacks_files = true;
+            }
+        }
+    }
+    fetched
+}
+
+async fn add(hub: &Hub, connection: &Connection, kind: FileKind, file: Attachment, fetched: &mut Fetched) {
+    match kind {
+        // A voice note beside it still decides what the message may answer.
+        FileKind::Photo => fetched.medium = fetched.medium.or(Some(Medium::Photo)),
+        FileKind::VoiceNote => match transcribe(hub, connection, &file).await {
+            Ok(words) => {
+                fetched.medium =
+                    fetched.medium.filter(|&it| it == Medium::Voice).or(Some(Medium::Transcript));
+                fetched.remarks.push(format!("Heard: “{words}”"));
+                fetched.texts.push(words);
+            }
+            Err(problem) => {
+                fetched.medium = Some(Medium::Voice);
+                fetched.remarks.push(format!(
+                    "The voice note is passed on as a file and answers nothing; type an answer if one is needed. {problem}"
+                ));
+            }
+        },
+        FileKind::LongText if file.size <= limits::TEXT_BYTES as u64 => {
+            if let Ok(text) = tokio::fs::read_to_string(hub.home.file(&file)).await {
+                return fetched.texts.push(text);
+            }
+        }
+        FileKind::LongText | FileKind::Other => {}
+    }
+    fetched.files.push(file);
+}
+
+async fn fetch_patiently(
+    hub: &Hub,
+    connection: &Connection,
+    file: &RemoteFile,
+) -> Result<Attachment, Failure> {
+    let mut attempt = 1;
+    loop {
+        match fetch(hub, connection, file).await {
+            Err(failure) if failure.is_transient() && attempt < DOWNLOAD_ATTEMPTS => {
+                clock::sleep(failure.wait(attempt)).await;
+                attempt += 1;
+            }
+            fetched => return fetched,
+        }
+    }
+}
+
+async fn fetch(hub: &Hub, connection: &Connection, file: &RemoteFile) -> Result<Attachment, Failure> {
+    let download = connection.channel.download(file).await?;
+    let chunks = stream::try_unfold(download, |mut download| async {
+        Ok::<_, Failure>(download.chunk().await?.map(|chunk| (chunk, download)))
+    });
+    files::receive(hub, FileId(unguessable()), &file.name, None, chunks).await.map_err(|error| match error {
+        files::Error::Source(failure) => failure,
+        files::Error::Hub(error) if error.code == ErrorCode::Invalid => {
+            Class::Permanent.because(error.message)
+        }
+        files::Error::Hub(error) => error.into(),
+    })
+}
+
+async fn transcribe(hub: &Hub, connection: &Connection, note: &Attachment) -> Result<String, String> {
+    let own = hub.connections.lock().own().settings.transcriber().map(Arc::new);
+    let transcriber =
+        own.clone().filter(|own| own.is_ready()).or(connection.transcriber.lock().clone()).or(own);
+    transcriber.ok_or("The setting transcribe is off.")?.transcribe(&hub.home.file(note), note.size).await
+}

@@ -1,0 +1,249 @@
+//! Listens to one account, and stores each event before the service is told that it arrived.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::intake::{self, persist};
+use crate::channels::{Event, Inbound, Recipient, Resume, TapId};
+use crate::domain::arrival::Arrival;
+use crate::domain::delivery::backoff;
+use crate::domain::failure::{Class, Failure};
+use crate::domain::ids::ThreadId;
+use crate::domain::inbound::Reply;
+use crate::domain::message::{Origin, Place};
+use crate::domain::time::Time;
+use crate::hub::Hub;
+use crate::hub::connections::Connection;
+use crate::hub::engine::{self, InboundEvent, Reception, Topic};
+use crate::platform::clock;
+
+/// Services give times in whole seconds, so a message this young counts as written just now.
+const FRESH: Duration = Duration::from_secs(3);
+/// After a refusal that only the person can mend.
+const SLOW_RETRY: Duration = Duration::from_secs(30);
+const RIVAL_RETRY: Duration = Duration::from_secs(3);
+
+pub async fn run(hub: &Arc<Hub>, connection: &Arc<Connection>) {
+    let mut failures = 0;
+    let mut failed_at = clock::now();
+    loop {
+        let listened = listen(hub, connection, &mut failures).await;
+        if listened == Ok(Listening::NotYet) {
+            continue;
+        }
+        connection.caught_up.cancel();
+        let failure = match listened {
+            Ok(_) => {
+                let was_deaf = connection.deafness.lock().take().is_some();
+                if was_deaf && let Err(error) = hub.transact(|tx| tx.listening_recovered(&connection.id)) {
+                    tracing::error!(%error, "cannot queue refused messages again");
+                }
+                continue;
+            }
+            Err(failure) => connection.masked(failure),
+        };
+        if connection.id.is_phone() {
+            tracing::warn!("cannot listen: {failure}");
+        }
+        // The count starts afresh after a minute without errors, or on a real message. A successful
+        // connect is not enough, since it may drop at once.
+        failures = if clock::now().since(failed_at) > SLOW_RETRY * 2 { 1 } else { failures + 1 };
+        failed_at = clock::now();
+        let wait = match failure.class {
+            Class::Retry => backoff(failures, rand::random()),
+            Class::RetryAfter(wait) => wait,
+            Class::Rival => RIVAL_RETRY.max(backoff(failures, rand::random())),
+            Class::Permanent | Class::Gone | Class::ThreadGone | Class::Moved(_) => SLOW_RETRY,
+        };
+        if failure.class == Class::Rival
+            && let Err(error) = hub.transact(|tx| tx.conflict_seen(&connection.id))
+        {
+            tracing::error!(%error, "cannot record a rival listener");
+        }
+        if failures > 1 || !failure.is_transient() || wait > SLOW_RETRY {
+            *connection.deafness.lock() = Some(failure);
+            hub.signals.raise(&[Topic::Listening]);
+        }
+        clock::sleep(wait).await;
+    }
+}
+
+#[derive(PartialEq)]
+enum Listening {
+    NotYet,
+    UnderWay,
+}
+
+async fn listen(
+    hub: &Arc<Hub>,
+    connection: &Arc<Connection>,
+    failures: &mut u32,
+) -> Result<Listening, Failure> {
+    let state = hub.transact(|tx| Ok(tx.store().account(&connection.id, tx.now())?))?;
+    let spots = || {
+        let spots =
+            hub.transact(|tx| tx.store().chats_of(&connection.id)?.iter().map(|it| tx.spot(it)).collect());
+        spots.unwrap_or_default()
+    };
+    let batch = connection
+        .channel
+        .receive(&Resume { spots: &spots, cursor: state.cursor, first_used: state.first_used })
+        .await?;
+    let now = clock::now();
+    // What was waiting for a new connection was written before any agent that opened that connection, however young
+    // it seems. That agent must not be taken for the one that the person meant.
+    let is_older = batch.was_waiting && !connection.caught_up.is_cancelled();
+    let latest = if is_older { connection.opened_at - Duration::from_millis(1) } else { now };
+    let receipt = Receipt { now, latest };
+    for event in &batch.events {
+        // The channel has moved on, so this is the only chance that the event gets.
+        if let Err(error) = persist(|| take_in(hub, connection, event, receipt)).await {
+            match (event, locate(hub, connection, event)) {
+                (Event::Inbound(inbound), Ok(Some(chat))) => {
+                    intake::set_aside(hub, &chat.arrival(inbound, receipt), &error);
+                }
+                _ => tracing::error!(%error, "set aside an event that cannot be stored"),
+            }
+        }
+        if matches!(event, Event::Inbound(_)) {
+            *failures = 0;
+        }
+    }
+    // The agents that have an answer go first.
+    tokio::task::yield_now().await;
+    if batch.cursor.is_some() {
+        hub.transact(|tx| {
+            let mut state = tx.store().account(&connection.id, tx.now())?;
+            state.cursor = batch.cursor;
+            Ok(tx.store().update_account(&state)?)
+        })?;
+    }
+    Ok(if batch.is_preliminary { Listening::NotYet } else { Listening::UnderWay })
+}
+
+/// When an event was received, and the latest time at which it can have been written.
+#[derive(Clone, Copy)]
+pub struct Receipt {
+    pub now: Time,
+    pub latest: Time,
+}
+
+/// The chat that an event is from.
+struct Chat {
+    recipient: Recipient,
+    place: Place,
+    /// Present on a service where a thread is a chat of its own, whose events do not name the one above it.
+    thread: Option<ThreadId>,
+}
+
+impl Chat {
+    fn arrival(&self, inbound: &Inbound, receipt: Receipt) -> Arrival {
+        let mut arrival = arrival(inbound, self.place.clone(), receipt);
+        arrival.origin.thread = arrival.origin.thread.or(self.thread.clone());
+        arrival
+    }
+}
+
+/// `None` if that chat is not in use.
+fn locate(hub: &Hub, connection: &Connection, event: &Event) -> engine::Result<Option<Chat>> {
+    let names: Vec<_> = match event {
+        Event::Inbound(inbound) => [&inbound.chat].into_iter().chain(&inbound.alias).collect(),
+        Event::Echo { chat, .. } | Event::Moved { from: chat, .. } => vec![chat],
+    };
+    if let Some((recipient, place)) = hub.recipient(&connection.id, &names)? {
+        return Ok(Some(Chat { recipient, place, thread: None }));
+    }
+    let thread = ThreadId(names[0].0.clone());
+    let above = hub.transact(|tx| Ok(tx.store().threads_with_id(&connection.id, &thread)?))?.pop();
+    let found = above.map(|above| hub.recipient(&connection.id, &[&above.chat])).transpose()?.flatten();
+    if found.is_none() {
+        tracing::info!(chat = %names[0], "ignored a message from a chat that the settings do not name");
+    }
+    Ok(found.map(|(recipient, place)| Chat { recipient, place, thread: Some(thread) }))
+}
+
+async fn take_in(
+    hub: &Arc<Hub>,
+    connection: &Arc<Connection>,
+    event: &Event,
+    receipt: Receipt,
+) -> engine::Result<()> {
+    // Someone who was just removed from the settings must not get one more answer in.
+    hub.refresh()?;
+    if matches!(event, Event::Inbound(inbound) if hub.hear_pairing(&connection.id, inbound)) {
+        return Ok(());
+    }
+    match (event, locate(hub, connection, event)?) {
+        (Event::Inbound(inbound), None) => {
+            acknowledge(
+                connection,
+                inbound.tap.clone(),
+                Some("This chat is no longer in use, so it cannot answer.".into()),
+            );
+            Ok(())
+        }
+        (_, None) => Ok(()),
+        (Event::Moved { to, .. }, Some(chat)) => hub.transact(|tx| tx.move_chat(&chat.place, to)),
+        (Event::Echo { echo, .. }, Some(chat)) => hub.transact(|tx| tx.echoed(&chat.place, echo)),
+        (Event::Inbound(inbound), Some(chat)) => {
+            let note = receive(
+                hub,
+                connection,
+                chat.arrival(inbound, receipt),
+                &chat.recipient,
+                inbound.tap.is_some(),
+            );
+            acknowledge(connection, inbound.tap.clone(), note.await?);
+            Ok(())
+        }
+    }
+}
+
+/// Hears the event, or stores it if that would take time. Returns the note to show for a tap.
+async fn receive(
+    hub: &Hub,
+    connection: &Connection,
+    arrival: Arrival,
+    recipient: &Recipient,
+    can_toast: bool,
+) -> engine::Result<Option<String>> {
+    if hub.transact(|tx| Ok(tx.store().has_inbound_event(&connection.id, &arrival.event)?))? {
+        return Ok(None);
+    }
+    let Ok(allowed) = intake::is_allowed(connection, &arrival, recipient).await else {
+        return hub.transact(|tx| tx.hold(&arrival, None)).map(|()| None);
+    };
+    if allowed && let Reception::Held = hub.transact(|tx| tx.receive(&arrival))? {
+        return Ok(None);
+    }
+    intake::prepare(hub, connection, &arrival, allowed).await?;
+    hub.transact(|tx| tx.hear(InboundEvent::whole(arrival, allowed, can_toast)))
+}
+
+pub fn arrival(inbound: &Inbound, place: Place, receipt: Receipt) -> Arrival {
+    let at = receipt.latest.min(if inbound.age < FRESH { receipt.now } else { receipt.now - inbound.age });
+    Arrival {
+        event: inbound.id.clone(),
+        origin: Origin { place, thread: inbound.thread.clone(), post: inbound.post.clone() },
+        standing: inbound.standing,
+        act: inbound.act.clone(),
+        reply: Reply {
+            from: inbound.from.clone(),
+            detail: inbound.detail.clone(),
+            ..Reply::local(inbound.text.clone(), at)
+        },
+        files: inbound.files.clone(),
+        part: inbound.part.clone(),
+        omitted: inbound.omitted.clone(),
+    }
+}
+
+/// Ends the spinner on a pressed button. The press counts even if this comes too late.
+fn acknowledge(connection: &Arc<Connection>, tap: Option<TapId>, note: Option<String>) {
+    let (Some(tap), connection) = (tap, connection.clone()) else { return };
+    tokio::spawn(async move {
+        if let Err(failure) = connection.channel.acknowledge(&tap, note.as_deref()).await {
+            tracing::debug!("cannot acknowledge a press: {}", connection.masked(failure));
+        }
+    });
+}

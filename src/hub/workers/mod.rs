@@ -1,0 +1,9 @@
+//! The tasks that the hub runs by itself, whether or not anyone is calling it.
+
+pub mod fetching;
+pub mod intake;
+pub mod listener;
+pub mod presence;
+pub mod sender;
+pub mod speaker;
+pub mod upkeep;

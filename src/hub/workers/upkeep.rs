@@ -1,0 +1,80 @@
+//! What the hub does of its own accord: timers, pruning, and leaving when there is nothing to do.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::sender::STORE_RETRY;
+use crate::domain::limits;
+use crate::domain::time::{Time, hours, minutes};
+use crate::hub::engine::{Result, Topic};
+use crate::hub::{Hub, files};
+use crate::platform::clock;
+
+const IDLE_EXIT: Duration = minutes(10);
+const ROUND: Duration = minutes(1);
+
+pub async fn run_timers(hub: &Hub) {
+    loop {
+        let ticking =
+            hub.watch::<Infallible>(vec![Topic::Timers], None, |tx, _| Ok(ControlFlow::Continue(tx.tick()?)));
+        let Err(error) = ticking.await;
+        tracing::error!(%error, "cannot run the timers");
+        clock::sleep(STORE_RETRY).await;
+    }
+}
+
+pub async fn until_idle(hub: &Arc<Hub>) {
+    let mut pruned_at = Time(0);
+    let mut busy_at = clock::now();
+    loop {
+        let idle_exit = hub
+            .connections
+            .lock()
+            .own()
+            .settings
+            .hub
+            .idle_exit
+            .map_or(IDLE_EXIT, |span| span.0)
+            .max(Duration::from_secs(1));
+        clock::sleep(ROUND.min(idle_exit / 2)).await;
+        let now = clock::now();
+        let round = || {
+            hub.refresh()?;
+            hub.dismiss_guests()?;
+            if now.since(pruned_at) > hours(6) {
+                prune(hub)?;
+                pruned_at = now;
+            }
+            is_busy(hub)
+        };
+        if { round }().inspect_err(|error| tracing::error!(%error, "cannot tidy up")).unwrap_or(false) {
+            busy_at = now;
+        }
+        if now.since(busy_at.max(*hub.last_call.lock())) >= idle_exit {
+            return;
+        }
+    }
+}
+
+fn is_busy(hub: &Hub) -> Result<bool> {
+    let connections = hub.connections.lock().all();
+    hub.transact(|tx| {
+        let store = tx.store();
+        let mut work =
+            store.running_names()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
+        work += store.queued_utterances()?.len() + store.held()?.len();
+        for connection in connections {
+            work += store.count_queued_on(&connection.id)? + store.count_intake(&connection.id)?;
+        }
+        Ok(work > 0)
+    })
+}
+
+fn prune(hub: &Hub) -> Result<()> {
+    for file in hub.transact(|tx| Ok(tx.store().prune(tx.now() - limits::KEPT_FOR)?))? {
+        let _ = std::fs::remove_dir_all(hub.home.folder_of(&file));
+    }
+    files::prune_unknown(hub)
+}

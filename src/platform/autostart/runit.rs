@@ -1,0 +1,61 @@
+//! runit, as Termux's termux-services has it.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::Context;
+
+use super::{Job, NAME, run, write};
+use crate::platform::os;
+
+pub fn folder() -> anyhow::Result<PathBuf> {
+    let services = env::var_os("SVDIR").map(PathBuf::from).or_else(|| Some(prefix()?.join("var/service")));
+    Ok(services.context("runit needs SVDIR, or Termux's PREFIX, to be set.")?.join(NAME))
+}
+
+fn prefix() -> Option<PathBuf> {
+    env::var_os("PREFIX").map(PathBuf::from)
+}
+
+pub async fn install(job: &Job) -> anyhow::Result<Option<String>> {
+    which::which("sv").ok().context(
+        "runit's sv was not found. In Termux, run `pkg install termux-services` and open a new session.",
+    )?;
+    let (folder, shell) = (folder()?, which::which("sh").unwrap_or("/bin/sh".into()));
+    let logger =
+        prefix().map(|prefix| prefix.join("share/termux-services/svlogger")).filter(|logger| logger.exists());
+    let mut script = format!("#!{}\n", shell.display());
+    match &logger {
+        Some(logger) => {
+            fs::create_dir_all(folder.join("log"))?;
+            let _ = fs::remove_file(folder.join("log/run"));
+            os::link(logger, &folder.join("log/run"))?;
+            script += "exec 2>&1\n";
+        }
+        None => script += &format!("exec >>{} 2>&1\n", shlex::try_quote(&job.log.to_string_lossy())?),
+    }
+    for (name, value) in &job.variables {
+        script += &format!("export {name}={}\n", shlex::try_quote(value)?);
+    }
+    script += &format!("exec {}\n", shlex::try_join(job.command.iter().map(String::as_str))?);
+    write(&folder.join("run"), &script)?;
+    os::make_executable(&folder.join("run"))?;
+    let _ = fs::remove_file(folder.join("down"));
+    // A new service has no supervisor yet, and starts when it gets one.
+    Ok(sv("restart")
+        .await
+        .err()
+        .map(|_| "runit starts it within a few seconds, if runsvdir is running.".into()))
+}
+
+pub async fn uninstall() -> anyhow::Result<()> {
+    // The file `down` keeps a new supervisor from starting it while the folder is going.
+    fs::write(folder()?.join("down"), "")?;
+    let _ = sv("force-stop").await;
+    let _ = sv("exit").await;
+    Ok(fs::remove_dir_all(folder()?)?)
+}
+
+pub async fn sv(verb: &str) -> anyhow::Result<String> {
+    run("sv", &[verb, &folder()?.to_string_lossy()]).await
+}

@@ -1,0 +1,53 @@
+//! Other programs, run so that none of them, or of their children, outlives its use.
+
+use std::io;
+use std::process::{Output, Stdio};
+use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
+
+use crate::domain::text::excerpt;
+use crate::platform::{clock, os};
+
+/// Ends the child's whole process group when dropped: many players and helpers are shell scripts.
+pub struct Supervised {
+    pub child: Child,
+    pub _group: os::Group,
+}
+
+impl Supervised {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let (child, _group) = os::Group::spawn(command)?;
+        Ok(Self { child, _group })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not be run: {0}")]
+    Io(#[from] io::Error),
+    #[error("did not finish within {} s", .0.as_secs())]
+    Stuck(Duration),
+    #[error("failed with exit status {code}{}{said}", if said.is_empty() { "" } else { ": " })]
+    Failed { code: u8, said: String },
+}
+
+/// Gives the program `input` on stdin, and returns its stdout.
+pub async fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Vec<u8>, Error> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let Supervised { mut child, _group } = Supervised::spawn(command)?;
+    let stdin = child.stdin.take();
+    // A program that does not read its input says what it thinks through its exit status.
+    let feeding = async { stdin?.write_all(input).await.ok() };
+    let finished = clock::within(limit, async { tokio::join!(feeding, child.wait_with_output()).1 }).await;
+    judge(finished.ok_or(Error::Stuck(limit))??)
+}
+
+/// The program's stdout, if it succeeded.
+pub fn judge(Output { status, stdout, stderr }: Output) -> Result<Vec<u8>, Error> {
+    match os::exit_code(status) {
+        0 => Ok(stdout),
+        code => Err(Error::Failed { code, said: excerpt(&String::from_utf8_lossy(&stderr), 300) }),
+    }
+}

@@ -1,0 +1,44 @@
+//! The real clock, and waits that also count the time that the machine was asleep.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use crate::domain::time::Time;
+
+/// The monotonic clock stops during sleep, so a long wait looks at the wall clock this often.
+const GLANCE: Duration = Duration::from_secs(15);
+
+pub fn now() -> Time {
+    Timestamp::now().into()
+}
+
+/// Ends as soon as either clock says that `span` has passed.
+pub async fn sleep(span: Duration) {
+    let (wall, monotonic) = (now(), Instant::now());
+    loop {
+        let left = span.saturating_sub(monotonic.elapsed().max(now().since(wall)));
+        if left.is_zero() {
+            return;
+        }
+        tokio::time::sleep(left.min(GLANCE)).await;
+    }
+}
+
+/// Never ends without a time.
+pub async fn sleep_until(time: Option<Time>) {
+    match time {
+        Some(time) => sleep(time.since(now())).await,
+        None => std::future::pending().await,
+    }
+}
+
+/// `None` if `work` takes longer than `span`.
+pub async fn within<T>(span: Duration, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        value = work => Some(value),
+        () = sleep(span) => None,
+    }
+}

@@ -1,0 +1,155 @@
+//! `~/.farhail`, where everything lives.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::domain::ids::FileId;
+use crate::domain::message::Attachment;
+use crate::platform::os;
+
+pub const VARIABLE: &str = "FARHAIL_HOME";
+
+/// Set by `--home`, which a hook has in place of the variable.
+pub static CHOSEN: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Lock {
+    /// Held by the hub for its whole life.
+    Hub,
+    /// Held by the one client that is starting a hub.
+    Start,
+    /// Held while the tokens are being changed.
+    Tokens,
+}
+
+impl Home {
+    /// No XDG variable is consulted: a host that strips the environment would get a second hub.
+    pub fn locate() -> io::Result<Self> {
+        let moved = CHOSEN
+            .get()
+            .cloned()
+            .map(Into::into)
+            .or_else(|| std::env::var_os(VARIABLE))
+            .filter(|path| !path.is_empty())
+            .map(|path| expand(path.as_ref()));
+        let path = moved.or_else(|| Some(std::env::home_dir()?.join(".farhail")));
+        let path = path.ok_or_else(|| io::Error::other("There is no home folder. Set FARHAIL_HOME."))?;
+        std::path::absolute(path).map(Self)
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        os::create_private_dir(&self.0).map_err(|error| self.blame(error))
+    }
+
+    fn blame(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot use {}: {error}", self.0.display()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.0.join("config.json")
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.0.join("store.sqlite")
+    }
+
+    pub fn tokens(&self) -> PathBuf {
+        self.0.join("tokens.json")
+    }
+
+    pub fn connection(&self) -> PathBuf {
+        self.0.join("connection.json")
+    }
+
+    /// Exists while the person has said that they are away.
+    pub fn away(&self) -> PathBuf {
+        self.0.join("away")
+    }
+
+    pub fn is_away(&self) -> bool {
+        self.away().exists()
+    }
+
+    /// Whether a hub is running, or died with work in hand.
+    pub fn has_hub(&self) -> bool {
+        os::Socket::of(&self.0).is_ok_and(|socket| socket.inode().is_some())
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("hub.log")
+    }
+
+    pub fn files(&self) -> PathBuf {
+        self.0.join("files")
+    }
+
+    pub fn folder_of(&self, id: &FileId) -> PathBuf {
+        self.files().join(&id.0)
+    }
+
+    pub fn file(&self, file: &Attachment) -> PathBuf {
+        self.folder_of(&file.id).join(&file.name)
+    }
+
+    pub fn lock_path(&self, lock: Lock) -> PathBuf {
+        self.0.join(match lock {
+            Lock::Hub => "hub.lock",
+            Lock::Start => "start.lock",
+            Lock::Tokens => "tokens.lock",
+        })
+    }
+
+    /// The process of the latest hub, which writes it into its lock.
+    pub fn hub_pid(&self) -> Option<u32> {
+        std::fs::read_to_string(self.lock_path(Lock::Hub)).ok()?.trim().parse().ok()
+    }
+
+    fn lock_file(&self, lock: Lock) -> io::Result<File> {
+        OpenOptions::new()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(self.lock_path(lock))
+            .map_err(|error| self.blame(error))
+    }
+
+    pub fn lock(&self, lock: Lock) -> io::Result<File> {
+        self.lock_file(lock).and_then(|file| os::lock(&file).map(|()| file))
+    }
+
+    /// `None` while another process holds it. Dropping the file, or dying, releases it.
+    pub fn try_lock(&self, lock: Lock) -> io::Result<Option<File>> {
+        let file = self.lock_file(lock)?;
+        Ok(os::try_lock(&file)?.then_some(file))
+    }
+}
+
+/// Paths in a host's JSON settings meet no shell, so a leading `~` arrives as it was written.
+pub fn expand(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// Replaces the file whole or not at all, readable by its owner alone. A link is written through.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// A file's bytes, a piece at a time.
+pub async fn stream(path: &Path) -> io::Result<tokio_util::io::ReaderStream<tokio::fs::File>> {
+    Ok(tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 18))
+}

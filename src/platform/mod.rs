@@ -1,0 +1,13 @@
+//! The machine that farhail runs on: its files, processes, sockets, clock and network.
+
+pub mod autostart;
+pub mod child;
+pub mod clock;
+pub mod home;
+pub mod jsonc;
+pub mod keyboard;
+pub mod net;
+pub mod os;
+pub mod session_environment;
+pub mod termux;
+pub mod websocket;

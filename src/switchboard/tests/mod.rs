@@ -1,7 +1,0 @@
-//! Drives the switchboard against a real store, with a chat and a clock that the test controls.
-
-mod doubts;
-mod interleavings;
-mod lost_replies;
-mod stage;
-mod timing;
