@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{SET, connected, send};
-use crate::sets::{assert_all_refused, body, front};
+use crate::compat::sets::{assert_all_refused, body, front};
 use crate::support::telegram::Fault;
 use crate::support::{Home, PNG, Phone, Relay, Style, Telegram, assert_has, assert_lacks};
 

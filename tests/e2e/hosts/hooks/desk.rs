@@ -146,7 +146,7 @@ impl Desk {
     }
 
     fn stand_in(&self, script: &str, program: &str) {
-        let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/e2e/hooks/stand-ins");
+        let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/e2e/hosts/hooks/stand-ins");
         symlink(scripts.join(script), self.home.bin().join(program)).unwrap();
     }
 

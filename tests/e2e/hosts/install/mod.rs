@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tokio::process::Command;
 
-use crate::hooks::run_to_end;
+use crate::hosts::hooks::run_to_end;
 use crate::support::{Home, Output, binary};
 
 const HOSTS: [&str; 8] =

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::doctor::Report;
+use crate::frontends::doctor::Report;
 use crate::support::{Home, Nginx, Ntfy, Phone, Priority, Telegram, assert_has};
 
 /// Only `proxy_pass`. The HTTP version is the default of nginx 1.22; 1.31 has another, and streams.

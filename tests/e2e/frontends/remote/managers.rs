@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::tls::Certificate;
 use crate::support::{Home, Invocation, assert_has, assert_lacks, binary};
 
-const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/remote/stand-ins");
+const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/frontends/remote/stand-ins");
 /// Holds what each format must escape.
 const FARHAIL_HOME: &str = "R&D 100% <hub>";
 

@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::{Legacy, Session, authorized, status};
-use crate::remote::Certificate;
+use crate::frontends::remote::Certificate;
 use crate::support::{DEADLINE, Home, Phone, Serve, Telegram, paired};
 
 async fn connect(url: &str, words: &str) -> TcpStream {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::paired_with;
-use crate::doctor::Report;
+use crate::frontends::doctor::Report;
 use crate::support::slack::{APP_TOKEN, CHANNEL, OWNER, UNJOINED};
 use crate::support::{Phone, Slack, assert_has, assert_lacks, paired};
 

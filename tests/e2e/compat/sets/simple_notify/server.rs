@@ -8,7 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
 use super::{SET, connected, status};
-use crate::sets::{assert_inputs, assert_keys, front, in_user_folder};
+use crate::compat::sets::{assert_inputs, assert_keys, front, in_user_folder};
 use crate::support::{Home, Phone, REVISIONS, Telegram, assert_lacks, binary, in_time};
 
 const ALL: [&str; 5] = [

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{SET, chat_reached, status};
-use crate::sets::{SIMPLE_NOTIFY_FILE, front, simple_notify_settings, write_user_file};
+use crate::compat::sets::{SIMPLE_NOTIFY_FILE, front, simple_notify_settings, write_user_file};
 use crate::support::telegram::{GROUP, GUEST, OWNER};
 use crate::support::{Home, Phone, Telegram, assert_has, assert_lacks};
 

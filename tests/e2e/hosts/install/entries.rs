@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{HOSTS, User, files_of, servers_key};
-use crate::hooks::Session;
+use crate::hosts::hooks::Session;
 use crate::support::{Phone, Telegram, assert_has};
 
 const HOUR: u64 = 3600;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{SET, connected, status};
-use crate::sets::{assert_all_refused, assert_keys, front, simple_notify_settings};
+use crate::compat::sets::{assert_all_refused, assert_keys, front, simple_notify_settings};
 use crate::support::telegram::{CHANNEL, Fault, GROUP, OWNER};
 use crate::support::{Agent, Home, PNG, Phone, Telegram, assert_has, eventually};
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{connected, send};
-use crate::sets::{assert_all_refused, body};
+use crate::compat::sets::{assert_all_refused, body};
 use crate::support::telegram::Fault;
 use crate::support::{Phone, Style, assert_has};
 

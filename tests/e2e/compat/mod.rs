@@ -1,0 +1,4 @@
+//! The four servers that farhail replaces.
+
+mod android;
+pub mod sets;

@@ -1,0 +1,9 @@
+//! The command line, MCP, `farhail serve`, the pages and set-up.
+
+mod commands;
+pub mod doctor;
+mod http;
+mod mcp;
+mod pages;
+pub mod remote;
+mod setup;

@@ -1,0 +1,4 @@
+//! Agent hosts: installing into them, and answering their hooks.
+
+pub mod hooks;
+mod install;

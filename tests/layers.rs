@@ -1,0 +1,88 @@
+//! Reads the imports in `src`, and fails on one that `docs/architecture.md` forbids.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex_lite::Regex;
+
+/// From the top down. A module may import only from later rows, and not from its own.
+const LAYERS: &[&[&str]] = &[
+    &["frontends"],
+    &["hosts"],
+    &["client", "hub"],
+    &["config"],
+    &["channels", "speech"],
+    &["platform", "protocol"],
+    &["domain"],
+];
+
+const NETWORK: &str = "axum|hyper|reqwest|rmcp|tokio|tokio_util";
+
+/// A folder, and a pattern that must not occur in its code.
+fn forbidden() -> Vec<(&'static str, String)> {
+    vec![
+        ("domain", format!(r"\b({NETWORK}|rusqlite)::|std::(fs|process|env)\b|SystemTime::now")),
+        ("protocol", format!(r"\b({NETWORK}|rusqlite)::")),
+        ("hub/store", format!(r"\b({NETWORK})::|crate::(channels|config|platform|protocol|hub::engine)\b")),
+        ("hub/engine", format!(r"\b({NETWORK}|rusqlite)::|crate::(channels|config|platform|speech)\b")),
+        ("frontends", r"crate::hub::\w+::|\brusqlite::".into()),
+    ]
+}
+
+fn rust_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() && !path.ends_with("tests") {
+            files.extend(rust_files(&path));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    files
+}
+
+/// Each line of code in `folder` that matches, with its file.
+fn matches(folder: &str, pattern: &str) -> Vec<String> {
+    let (pattern, mut found) = (Regex::new(pattern).unwrap(), Vec::new());
+    for file in rust_files(&Path::new("src").join(folder)) {
+        let source = fs::read_to_string(&file).unwrap();
+        let code = source.lines().map(str::trim).filter(|line| !line.starts_with("//"));
+        found.extend(
+            code.filter(|line| pattern.is_match(line)).map(|line| format!("{}: {line}", file.display())),
+        );
+    }
+    found
+}
+
+#[test]
+fn every_folder_is_in_a_layer() {
+    let paths = fs::read_dir("src").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut unplaced: Vec<_> = paths.filter(|name| !LAYERS.concat().contains(&name.as_str())).collect();
+    unplaced.sort();
+    assert_eq!(unplaced, ["lib.rs", "main.rs"]);
+}
+
+#[test]
+fn imports_point_down() {
+    let mut faults = Vec::new();
+    for (row, modules) in LAYERS.iter().enumerate() {
+        for module in *modules {
+            let mut barred = LAYERS[..=row].concat();
+            barred.retain(|other| other != module);
+            // A group in braces could hide any of them, so it is refused as well.
+            let mut patterns = vec![r"crate::\{".to_owned()];
+            patterns.extend(barred.iter().map(|other| format!(r"(crate|super::super)::{other}\b")));
+            faults.extend(matches(module, &patterns.join("|")));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn each_part_knows_only_what_its_job_needs() {
+    let faults: Vec<_> = forbidden().iter().flat_map(|(folder, pattern)| matches(folder, pattern)).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
