@@ -1,4 +1,4 @@
-//! Who is reached on a chat service. Every such service's section has these keys.
+//! The settings that Telegram, Slack and Discord share: which chats to write to, and who may answer.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,8 +16,8 @@ pub struct Chat {
     pub threads: bool,
 }
 
-/// Declares a service's `Settings`: its own fields, those of a `Chat`, and further chats in `also`.
-/// They are spelled out and not flattened, so that an error still names its key.
+/// Declares a channel's `Settings`: its own fields, those of a `Chat`, and further chats in `also`. It avoids
+/// `serde(flatten)`, with which an error would not name the faulty key.
 macro_rules! chat_settings {
     ($($(#[$doc:meta])* $field:ident: $kind:ty,)+) => {
         #[derive(Clone, Debug, Default, serde::Deserialize, schemars::JsonSchema)]
@@ -48,7 +48,7 @@ impl Chat {
     pub fn recipient(&self, lack: Incomplete) -> Result<Recipient, Incomplete> {
         let Id(chat) = self.chat_id.as_ref().ok_or(lack)?;
         Ok(Recipient {
-            // A public name, unlike an id, is the same in any case.
+            // A public name such as `@MyGroup` is case-insensitive.
             chat: ChatId(if chat.starts_with('@') { chat.to_lowercase() } else { chat.clone() }),
             after: self.after.0,
             allowed_users: self.allowed_users.iter().map(|id| UserId(id.0.clone())).collect(),

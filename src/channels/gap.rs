@@ -1,4 +1,4 @@
-//! Catching up that has failed, and is owed. The socket is kept meanwhile, and with it the presses.
+//! Schedules the retry of a failed history fetch. The socket stays open meanwhile, so presses still arrive.
 
 use super::{Event, Result};
 use crate::domain::time::Time;
@@ -19,12 +19,12 @@ impl Gap {
         self.retry_at.is_some()
     }
 
-    /// Never, unless it is open.
+    /// Waits until the retry is due. If the gap is closed, it waits for ever.
     pub async fn due(self) {
         clock::sleep_until(self.retry_at).await;
     }
 
-    /// Takes the result of an attempt, and returns what it found.
+    /// Returns the events of a history fetch and closes the gap. If the fetch failed, it schedules a retry.
     pub fn close_with(&mut self, attempt: Result<Vec<Event>>) -> Vec<Event> {
         let failures = std::mem::take(self).failures + 1;
         attempt.unwrap_or_else(|failure| {
@@ -35,7 +35,8 @@ impl Gap {
     }
 }
 
-/// One deleted thread or missing scope must not hide the rest, so only a passing failure counts.
+/// Turns a permanent failure into `None`, so that one deleted thread or missing scope does not stop the rest
+/// of the history from being read.
 pub fn unless_refused<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(failure) if !failure.is_transient() => {

@@ -15,7 +15,7 @@ pub struct Pump<T> {
 }
 
 impl<T: Send + 'static> Pump<T> {
-    /// `run` goes on until its connection fails.
+    /// Spawns `run`, which sends items to the outlet until its connection fails.
     pub fn start<F: Future<Output = Failure> + Send + 'static>(run: impl FnOnce(Outlet<T>) -> F) -> Self {
         let (outlet, items) = mpsc::unbounded_channel();
         let running = run(outlet.clone());
@@ -25,7 +25,7 @@ impl<T: Send + 'static> Pump<T> {
         }
     }
 
-    /// The failure comes only after everything that was read before it.
+    /// Returns the next item. A failure comes only after every item that was read before it.
     pub async fn next(&mut self) -> Result<T> {
         self.items.recv().await.unwrap_or_else(|| Err(Class::Retry.because("The connection has closed.")))
     }

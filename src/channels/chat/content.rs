@@ -41,7 +41,7 @@ impl Content {
         self.text += paragraph;
     }
 
-    /// Takes over the files and omissions of a part of the message, and returns that part's text.
+    /// Moves the files and omissions of `inner`, such as a forwarded message, here. Returns its text.
     pub fn absorb(&mut self, inner: Self) -> String {
         self.files.extend(inner.files);
         inner.omitted.iter().for_each(|what| self.omit(what));
@@ -63,7 +63,7 @@ impl Content {
         self.text.is_empty() && self.files.is_empty()
     }
 
-    /// The act of sending this as a new message.
+    /// Returns `Act::Write`, or `Act::Unsupported` with a reason if there is nothing for an agent.
     pub fn act(&self, position: Position, context: Context) -> Act {
         if !self.is_empty() {
             return Act::Write { position, context };
@@ -72,20 +72,20 @@ impl Content {
         Act::Unsupported(format!("Agents can be sent only text and files, not {what}."))
     }
 
-    /// `inbound` with this content.
+    /// Puts this content into `inbound`.
     pub fn fill(self, inbound: Inbound) -> Inbound {
         let Self { text, files, omitted, part } = self;
         match inbound.act {
             Act::Write { .. } => Inbound { text, files, omitted, part, ..inbound },
-            // An edit is never split, and the original has had its omissions reported.
+            // An edit is never split, and omissions were reported for the original message.
             Act::Edit => Inbound { text, files, ..inbound },
             _ => Inbound { text, ..inbound },
         }
     }
 }
 
-/// Whether an app may have cut `text` from a paste that was longer than `limit`. Apps look back for
-/// a line break to cut at, Telegram Desktop as far as half the limit. It then trims the part.
+/// Guesses whether `text` is one piece of a paste that an app split to fit `limit`. Apps cut at a line break,
+/// Telegram Desktop as early as half the limit, and it then trims the piece.
 pub fn part_by_length(text: &str, limit: usize) -> Part {
     const TRIMMED: usize = 48;
     match Unit::Utf16.count(text) {
@@ -105,7 +105,7 @@ pub fn shows_address(label: &str, address: &str) -> bool {
         .any(|it| it.trim_end_matches('/') == label.trim_end_matches('/'))
 }
 
-/// A link as plain text that hides nothing.
+/// Writes a link as plain text that shows its address: `docs (https://a.example)`.
 pub fn link(label: &str, address: &str) -> String {
     match label {
         "" => address.into(),
@@ -125,7 +125,7 @@ pub fn table_row(cells: impl Iterator<Item = String>) -> String {
     format!("| {} |", cells.join(" | "))
 }
 
-/// The items of a JSON array, and none of anything else.
+/// The items of a JSON array, or an empty slice for any other value.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -1,4 +1,4 @@
-//! HTTP as the chat services need it: waits that they ask for, redirected files, and sockets.
+//! HTTP helpers for the chat services: `Retry-After`, downloads with redirects, and opening WebSockets.
 
 use std::time::Duration;
 
@@ -17,14 +17,14 @@ use crate::platform::websocket::{self, WebSocket};
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_WAIT: Duration = hours(24);
 
-/// The wait in a `Retry-After` header. A proxy in front of a service names it nowhere else.
+/// Reads the `Retry-After` header, which is the only place where a proxy says how long to wait.
 pub fn retry_after(response: &Response) -> Option<Duration> {
     let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
     let wait = match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
         Err(_) => Time::from(DateTimeParser::new().parse_timestamp(value).ok()?).since(clock::now()),
     };
-    // Without a wait of its own, the failure gets the usual backoff.
+    // A wait of zero is dropped, so that the usual backoff applies.
     Some(wait.min(LONGEST_WAIT)).filter(|wait| !wait.is_zero())
 }
 
@@ -47,7 +47,7 @@ pub async fn get_file<'a>(
         }
         let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
         let next = location.and_then(|location| url.join(location).ok());
-        // A download that began over TLS stays on it.
+        // Never follow a redirect from HTTPS to HTTP.
         url = next.filter(|next| ["https", url.scheme()].contains(&next.scheme())).ok_or_else(invalid)?;
     }
     Err(Class::Permanent.because(format!("Its address redirects more than {MOST_REDIRECTS} times.")))

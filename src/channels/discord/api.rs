@@ -21,7 +21,7 @@ const CHANNEL_FIX: &str = "Check discord.chatId.";
 const ACCESS_FIX: &str =
     "Invite the bot with the link that `farhail setup discord` shows, and let it into the channel.";
 const DIRECT_CHANNEL: u8 = 1;
-/// For a bot in many servers, and for one in few.
+/// The flags for the Message Content intent: one for a bot in many servers, and one for a bot in few.
 const CONTENT_FLAGS: u64 = 1 << 18 | 1 << 19;
 
 pub struct Api {
@@ -34,14 +34,15 @@ pub struct Api {
 pub struct Application {
     pub id: String,
     pub name: String,
-    /// Where it is set, presses go there and not to the gateway.
+    /// If this is set, Discord sends presses there and not to the gateway.
     pub interactions_endpoint_url: Option<String>,
     #[serde(default)]
     flags: u64,
 }
 
 impl Application {
-    /// Without it, only direct messages and those that mention the bot have their text.
+    /// Whether the Message Content intent is on. Without it, the bot gets the text only of direct messages
+    /// and of those that mention it.
     pub fn reads_all_text(&self) -> bool {
         self.flags & CONTENT_FLAGS != 0
     }
@@ -97,8 +98,8 @@ impl Api {
     }
 }
 
-/// `wait` is from the `Retry-After` header. Discord's own answers name it more exactly in their
-/// body, but those of Cloudflare, which stands in front of it, are HTML.
+/// Turns an error response into a `Failure`. Discord's body gives a more exact wait than `wait`, the
+/// `Retry-After` header, but errors from Cloudflare, its proxy, have only the header.
 fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Failure {
     let Refusal { code, message, retry_after } = serde_json::from_slice(body).unwrap_or_default();
     let wait = retry_after.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or(wait);
@@ -107,7 +108,7 @@ fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Failure 
         (429 | 500.., ..) => (Class::Retry, ""),
         (401, ..) => (Class::Permanent, TOKEN_FIX),
         (_, 10008, _) => (Class::Gone, ""),
-        // Unknown, or a locked thread.
+        // The channel is unknown, or the thread is locked.
         (_, 10003 | 160_005, _) => (Class::Permanent, CHANNEL_FIX),
         // An archived thread takes new messages but no edits.
         (_, 50083, _) => (Class::Gone, ""),

@@ -19,7 +19,7 @@ struct Attachment {
     size: Option<u64>,
 }
 
-/// `bot` is the bot's user id, which may start the text as a mention.
+/// Reads a message, and removes a leading mention of `bot`, the bot's user id.
 pub fn read(body: &Value, bot: &str) -> Content {
     let mut content = Content::default();
     add_message(body, &mut content);
@@ -59,7 +59,7 @@ fn add_message(message: &Value, content: &mut Content) {
     }
 }
 
-/// An embed is how other bots write, such as the alert that a person forwards.
+/// The text of an embed, which is the box in which a bot posts an alert, for example.
 fn embed_text(embed: &Value) -> String {
     let text = |pointer| embed.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
     let title = match text("/url") {
@@ -76,7 +76,7 @@ fn embed_text(embed: &Value) -> String {
     lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// Components are the newer way for bots to write. They nest, and only some hold text or a link.
+/// Adds the text and links of components, the nested layout blocks that newer bots write with.
 fn add_components(components: &Value, content: &mut Content) {
     for component in items(components) {
         add_components(&component["components"], content);

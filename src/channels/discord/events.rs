@@ -19,13 +19,13 @@ const EPOCH: i64 = 1_420_070_400_000;
 const TIME_SHIFT: u32 = 22;
 const ORDINARY_KINDS: [u8; 2] = [0, 19];
 const FORWARD: u8 = 1;
-/// A name that cannot be had must not hold up the events behind it for long.
+/// Limits the lookup of a user's name, which holds up the events behind it.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 const HIDDEN: &str =
     "Discord hid that text from the bot. Reply with the mention on, or turn on its Message Content intent.";
 
-/// Who wrote where. The content is parsed later, field by field, so that one odd field does not
-/// lose the message.
+/// A message's author and place. `body` is parsed later, field by field, so that one unexpected field does
+/// not lose the whole message.
 #[derive(Deserialize)]
 pub struct Message {
     pub id: String,
@@ -77,7 +77,7 @@ pub struct Interaction {
     pub token: String,
     application_id: String,
     channel_id: String,
-    /// In a direct message; in a server it is under `member`.
+    /// Set only in a direct message. In a server, the user is under `member`.
     user: Option<User>,
     member: Option<Member>,
     data: Data,
@@ -103,7 +103,7 @@ pub fn time(id: &str) -> Time {
     Time((position(id).0 >> TIME_SHIFT) + EPOCH)
 }
 
-/// Below the id of every message from `time` on.
+/// The lowest id that a message written at `time` can have.
 pub fn id_at(time: Time) -> i64 {
     (time.0 - EPOCH).max(0) << TIME_SHIFT
 }
@@ -170,7 +170,7 @@ pub struct Arrival<'a> {
     pub bot: &'a str,
     pub age: Duration,
     pub is_edit: bool,
-    /// Known of its channel, since a message that is fetched does not name its server.
+    /// Set from the channel for a fetched message, which has no `guild_id`.
     pub is_in_server: bool,
 }
 
@@ -184,7 +184,7 @@ impl Message {
         let mut content = content::read(&self.body, arrival.bot);
         let context = self.context(&content.text, arrival.bot, is_shared)?;
         let is_reply = matches!(context, Context::Quote { .. });
-        // A link's preview also updates a message, without editing it.
+        // Adding a link preview also sends an update, but with no `edited_timestamp`.
         let edit = if arrival.is_edit { Some(self.edited_timestamp?) } else { None };
         let act = match Command::typed(&content.text) {
             _ if edit.is_some() => {
@@ -210,7 +210,7 @@ impl Message {
         }))))
     }
 
-    /// `None` for people replying to each other.
+    /// Works out what the message replies to. `None` if people are replying to each other.
     fn context(&self, text: &str, bot: &str, is_shared: bool) -> Option<Context> {
         Some(match Self::deserialize(&self.referenced_message).ok() {
             _ if self.message_reference["type"] == FORWARD => Context::Forwarded,

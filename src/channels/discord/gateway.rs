@@ -1,4 +1,4 @@
-//! One connection to the gateway: its handshake, its heartbeat, and what it dispatches.
+//! One connection to the gateway, Discord's WebSocket: its handshake, heartbeat and events.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ const RESUME: u8 = 6;
 const RECONNECT: u8 = 7;
 const INVALID_SESSION: u8 = 9;
 const HEARTBEAT_ACK: u8 = 11;
-/// Acknowledges a press, and shows nothing.
+/// The response type that acknowledges a press without showing anything.
 const DEFERRED_UPDATE: u8 = 6;
 
 #[derive(Deserialize)]
@@ -64,7 +64,7 @@ pub fn connect(api: Arc<Api>, url: String, greeting: Greeting) -> Pump<Item> {
             Err(failure) => return failure,
         };
         let Err(failure) = converse(&api, &mut socket, greeting, &outlet).await;
-        // The socket is dropped and not closed, since a polite close would end the session.
+        // Drop the socket without a close frame: a normal close would end the session, preventing a resume.
         match socket.close_code {
             Some(4004) => Class::Permanent.because(format!("Discord refused the token. {TOKEN_FIX}")),
             Some(code @ 4010..=4014) => Class::Permanent.because(format!(
@@ -104,7 +104,7 @@ async fn converse(
     let mut beats = tokio::time::interval_at(Instant::now() + interval.mul_f64(rand::random()), interval);
     beats.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let mut is_answered = true;
-    // Heartbeats are answered even on a connection whose greeting came to nothing.
+    // Discord answers heartbeats even if it has ignored our greeting, so the first event has a deadline.
     let mut welcome_due = Some(Instant::now() + api.http.timeout(0));
     loop {
         let frame: Frame = tokio::select! {
@@ -140,7 +140,8 @@ async fn converse(
     }
 }
 
-/// Due within three seconds, so it waits for nothing. The press counts even if this fails.
+/// Acknowledges a press at once, since Discord allows only three seconds. The press counts even
+/// if this fails.
 fn acknowledge(api: &Arc<Api>, press: &Interaction) {
     let (api, path) = (api.clone(), format!("interactions/{}/{}/callback", press.id, press.token));
     tokio::spawn(async move {

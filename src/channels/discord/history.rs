@@ -1,4 +1,4 @@
-//! Catching up on what was typed while there was no session.
+//! Fetches the messages that were written while there was no gateway session.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,12 +15,12 @@ use crate::platform::clock;
 
 const PAGE: usize = 100;
 
-/// Fails only where trying again may help.
+/// Returns the messages after `since`, oldest first. Fails only if a retry may help.
 pub async fn fetch_missed(api: &Api, spots: Vec<Spot>, bot: &str, since: Option<Time>) -> Result<Vec<Event>> {
     let oldest = clock::now() - limits::OPEN_FOR;
     let after = events::id_at(since.map_or(oldest, |time| time.max(oldest)));
     let mut found = Vec::new();
-    // Direct messages that have no id yet have had no question either.
+    // A `user:` chat gets a channel id on the first send, so nothing has been asked there yet.
     for spot in spots.into_iter().filter(|spot| !spot.chat.0.starts_with(USER_PREFIX)) {
         let Some(is_shared) = unless_refused(api.is_shared(&spot.chat).await)? else { continue };
         for channel in [&spot.chat.0].into_iter().chain(spot.threads.iter().map(|thread| &thread.0)) {
@@ -36,7 +36,7 @@ pub async fn fetch_missed(api: &Api, spots: Vec<Spot>, bot: &str, since: Option<
     Ok(found.into_iter().filter_map(event).collect())
 }
 
-/// Each page holds the oldest messages after an id, newest first.
+/// Fetches every page. Each holds the oldest messages after an id, but lists them newest first.
 async fn messages_after(api: &Api, channel: &str, mut after: i64) -> Result<Vec<Message>> {
     let mut messages = Vec::new();
     loop {

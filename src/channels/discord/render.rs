@@ -1,5 +1,4 @@
-//! A post as a Discord message. Discord reads Markdown of its own, so all that is meant literally
-//! is escaped.
+//! Renders a post as a Discord message. Discord treats all text as Markdown, so literal text is escaped.
 
 use serde_json::{Value, json};
 
@@ -11,7 +10,7 @@ use crate::domain::text::{Format, Text, Unit};
 
 const ROW: usize = 5;
 const CONTENT_CHARS: usize = 2000;
-/// As many as fit in a message of their own.
+/// This many mentions fit in a message that holds nothing else.
 const MOST_MENTIONS: usize = 80;
 
 pub fn message(post: &Post) -> Value {
@@ -50,7 +49,7 @@ fn body(text: &Text, content: &mut String) {
     while let Some(token) = tokens.next() {
         match token {
             Token::Text(text) => *content += &escape(text),
-            // Code holds one text, in which nothing can be escaped.
+            // A code span or block is one text token. Backslashes escape nothing inside it.
             Token::Open(style @ (Style::Code | Style::Block { .. })) => {
                 let Some(Token::Text(code)) = tokens.next() else { continue };
                 *content += &match style {
@@ -71,20 +70,21 @@ fn body(text: &Text, content: &mut String) {
     }
 }
 
-/// At most one backslash for each punctuation mark, which is what `Unit::Escaped` counts.
+/// Escapes Discord's Markdown. It adds at most one backslash per punctuation mark, as
+/// `Unit::Escaped` assumes.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let mut is_first = true;
         for word in line.split_inclusive(char::is_whitespace) {
-            // A backslash would become part of an address.
+            // URLs are not escaped, since the backslash would become part of the link.
             let address_at = ["https://", "http://"].iter().filter_map(|scheme| word.find(scheme)).min();
             let (plain, address) = word.split_at(address_at.unwrap_or(word.len()));
             let is_ordinal = is_first
                 && word.trim_end().strip_suffix('.').is_some_and(|number| number.parse::<u32>().is_ok());
             for (at, c) in plain.char_indices() {
                 let starts_a_block = is_first && at == 0 && "#>-".contains(c) || is_ordinal && c == '.';
-                // As the `:ab:` of a MAC address would.
+                // Discord would show the `:ab:` of a MAC address as an emoji.
                 let starts_an_emoji = c == ':' && plain[at + 1..].contains(':');
                 escaped
                     .extend((starts_a_block || starts_an_emoji || "\\*_~`|<[@".contains(c)).then_some('\\'));

@@ -1,7 +1,7 @@
-//! The gateway session across connections and hub restarts.
+//! Keeps the gateway session alive across connections and hub restarts.
 //!
-//! Discord resets a token that identifies 1,000 times in a day. So a session is resumed wherever
-//! it can be, and each identify is stored before it is made.
+//! Starting a new session is called identifying, and Discord resets a token that does so 1,000 times in a
+//! day. So farhail resumes a session whenever it can, and records each identify before making it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,12 +21,12 @@ use crate::domain::time::{Time, hours};
 use crate::platform::clock;
 
 const IDENTIFIES_AN_HOUR: usize = 10;
-/// Left for whatever else uses the token.
+/// This many of the day's identifies are left for other programs that use the token.
 const IDENTIFIES_IN_RESERVE: u32 = 100;
 const SERVER_MESSAGES: u64 = 1 << 9;
 const DIRECT_MESSAGES: u64 = 1 << 12;
 const MESSAGE_CONTENT: u64 = 1 << 15;
-/// In servers, and in direct messages.
+/// The intents for reactions in servers and in direct messages.
 const REACTIONS: u64 = 1 << 10 | 1 << 13;
 /// After this many resumes in a row have failed, the session is given up for a new one.
 const RESUME_ATTEMPTS: u32 = 3;
@@ -36,12 +36,12 @@ const RESUME_ATTEMPTS: u32 = 3;
 struct Cursor {
     resumable: Option<Resumable>,
     identified_at: Vec<Time>,
-    /// What the session was started with. Resuming cannot change them.
+    /// The kinds of event that the session asked for. Resuming cannot change them.
     intents: u64,
     bot: String,
-    /// When the last message was written.
+    /// When the latest message that the gateway delivered was written.
     heard_until: Option<Time>,
-    /// What was typed after this time is yet to be fetched.
+    /// Messages written after this time still have to be fetched.
     missed_after: Option<Time>,
 }
 
@@ -59,7 +59,7 @@ struct Resumable {
 pub enum Session {
     #[default]
     Closed,
-    /// The hub is storing the record of this identify.
+    /// The hub is storing the cursor that records this identify. The next call connects.
     AboutToIdentify {
         url: String,
         intents: u64,
@@ -69,7 +69,7 @@ pub enum Session {
         is_replaying: bool,
         gap: Gap,
     },
-    /// The hub is storing the record of a failed resume, and then hears of the failure.
+    /// The hub is storing the cursor that counts this failed resume. The next call returns the failure.
     ResumeFailed(Failure),
 }
 
@@ -118,8 +118,8 @@ impl Session {
             item = pump.next() => item,
         };
         let item = match item {
-            // While Discord is out of reach altogether, the session may yet be good, and it holds
-            // the presses that are made meanwhile.
+            // Count a failed resume only if Discord's API is reachable. During an outage the session may
+            // still be valid, and it holds the presses made meanwhile.
             Err(failure) if is_replaying && failure.is_transient() && api.application().await.is_ok() => {
                 cursor.resumable.iter_mut().for_each(|session| session.failed_resumes += 1);
                 cursor.resumable.take_if(|session| session.failed_resumes >= RESUME_ATTEMPTS);
@@ -149,7 +149,7 @@ impl Session {
                 Ok(reaction) => Vec::from_iter(reaction.into_event(api, &cursor.bot).await),
                 Err(_) => Vec::new(),
             },
-            // An earlier version's session hears no reactions. It has now replayed all that it held.
+            // A session started by an older farhail gets no reactions. Its replay is over, so replace it.
             "RESUMED" if cursor.intents & REACTIONS != REACTIONS => {
                 cursor.resumable = None;
                 return Ok(preliminary(Vec::new(), &cursor));
@@ -193,7 +193,7 @@ async fn plan_identify(api: &Api, cursor: &mut Cursor) -> Result<Session> {
         return wait(Duration::from_millis(limit.reset_after));
     }
     cursor.identified_at.push(now);
-    // Asking for an intent that is not turned on closes the connection.
+    // Discord closes the connection if the bot asks for an intent that is turned off.
     let content = if application.reads_all_text() { MESSAGE_CONTENT } else { 0 };
     cursor.intents = SERVER_MESSAGES | DIRECT_MESSAGES | REACTIONS | content;
     Ok(Session::AboutToIdentify { url, intents: cursor.intents })
@@ -207,7 +207,7 @@ fn message(data: Value, is_edit: bool, is_replayed: bool, cursor: &mut Cursor) -
     message.into_event(Arrival { bot: &cursor.bot, age, is_edit, is_in_server: false })
 }
 
-/// A new session replays nothing, but what was typed meanwhile can be fetched. Presses cannot.
+/// Fetches missed messages, since a new session replays nothing. Missed presses cannot be fetched.
 async fn catch_up(api: &Api, resume: &Resume<'_>, cursor: &mut Cursor, gap: &mut Gap) -> Vec<Event> {
     let events = gap.close_with(fetch_missed(api, (resume.spots)(), &cursor.bot, cursor.missed_after).await);
     cursor.missed_after.take_if(|_| !gap.is_open());

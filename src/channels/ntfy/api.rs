@@ -31,7 +31,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(http: Http, base: String, topic: Topic, login: Login) -> Self {
-        // A user with a plan has limits of their own.
+        // A user with a plan has their own limits, so each login gets its own meter.
         let user = match &login {
             Login::Anonymous => "",
             Login::Token(token) => token.expose(),
@@ -45,7 +45,7 @@ impl Api {
         matches!(self.login, Login::Anonymous)
     }
 
-    /// The topic in the web app, where any phone can type.
+    /// The topic's page in the web app, where the person can type an answer on any phone.
     pub fn web_url(&self) -> String {
         format!("{}/{}", self.base, self.topic.name())
     }
@@ -73,12 +73,12 @@ impl Api {
         self.successful(self.attempt(request, bytes).await?).await
     }
 
-    /// For the few requests that the server does not count.
+    /// Sends a request that the server does not count against its limits.
     pub async fn send_unmetered(&self, request: RequestBuilder) -> Result<Response> {
         self.successful(self.http.within(self.http.timeout(0), request.send()).await?).await
     }
 
-    /// Like `send`, but leaves it to the caller to judge a refusal that will not pass by itself.
+    /// Like `send`, but only 429 and 5xx are failures. The caller judges any other status.
     pub async fn attempt(&self, request: RequestBuilder, bytes: u64) -> Result<Response> {
         let response = self.http.within(self.http.timeout(bytes), request.send()).await?;
         let status = response.status();
@@ -100,8 +100,8 @@ impl Api {
         }
     }
 
-    /// Subscribes to, or polls, the topic and its reply topic. Where the second may not be read,
-    /// the first is read alone.
+    /// Subscribes to, or polls, the topic and its reply topic. If reading the reply topic is forbidden, it
+    /// reads only the main one.
     pub async fn read_topics(&self, query: &str) -> Result<Response> {
         let (topic, reads_replies) = (self.topic.name(), &self.features.reads_replies);
         if reads_replies.get() != Some(false) {

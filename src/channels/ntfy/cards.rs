@@ -1,4 +1,4 @@
-//! Remembers the open cards with buttons, to relate what the person sends to them.
+//! Remembers the open cards that have buttons, to match the person's taps and messages to them.
 
 use std::collections::HashMap;
 
@@ -13,12 +13,12 @@ use crate::domain::inbound::Act;
 const TAP_TO_PAIR: &str =
     "Typing does not pair, since a browser can type too. Tap the button in the ntfy app.";
 
-/// By their post's token.
+/// The open cards, keyed by their post's token.
 #[derive(Default)]
 pub struct Cards(Mutex<HashMap<Nonce, Card>>);
 
 struct Card {
-    /// What its buttons carry.
+    /// The nonce that the card's buttons send.
     nonce: Nonce,
     is_tapped: bool,
     /// Present on the question that proves a pairing.
@@ -39,7 +39,7 @@ impl Cards {
         }
     }
 
-    /// Notes a tap, and turns away text that would answer a pairing in place of one.
+    /// Records a tap. Rejects text that would answer a pairing question, which needs a tap.
     pub fn hear(&self, inbound: &mut Inbound) {
         let named = Code::leading(&inbound.text).map(|(code, _)| code);
         for card in self.0.lock().values_mut().filter(|card| !card.is_tapped) {
@@ -52,7 +52,7 @@ impl Cards {
         }
     }
 
-    /// The person knows how a card ended if their own tap ended it.
+    /// Whether an edit is news to the person. It is not if their own tap closed the card.
     pub fn worth_of(&self, edit: &Outgoing<'_>) -> Worth {
         let is_tapped = self.0.lock().get(edit.token).is_some_and(|card| card.is_tapped);
         if edit.post.is_closed && !is_tapped { Worth::News } else { Worth::Courtesy }

@@ -1,4 +1,4 @@
-//! Sorts ntfy's refusals, and adds the fix to each that has one.
+//! Classifies ntfy's errors, and adds advice on fixing them.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::domain::failure::{Class, Failure};
 use crate::domain::time::minutes;
 
 pub const NO_ATTACHMENTS: &str = "The ntfy server has attachments turned off.";
-/// For the limits on subscriptions, failed logins and the like. ntfy never names a wait.
+/// The wait after other limits, such as on subscriptions or failed logins. ntfy never says how long to wait.
 const OTHER_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize)]

@@ -1,5 +1,5 @@
-//! What a server can do and lets farhail do. It tells none of this, so each fact is found by trying,
-//! and is kept because trying costs a request.
+//! What a server supports and permits. It does not announce this, so each fact is found by trying, and is
+//! cached because trying costs a request.
 
 use parking_lot::Mutex;
 use reqwest::{RequestBuilder, StatusCode};
@@ -9,7 +9,7 @@ use crate::channels::Result;
 
 #[derive(Default)]
 pub struct Features {
-    /// A button sends no login.
+    /// Buttons need this, because they send no login.
     pub anyone_writes_replies: Fact,
     pub reads_replies: Fact,
     pub attachments: Fact,
@@ -30,7 +30,7 @@ impl Fact {
         *self.0.lock() = Some(holds);
     }
 
-    /// For what is assumed until the server refuses it.
+    /// True unless the server has shown otherwise.
     pub fn is_likely(&self) -> bool {
         self.get() != Some(false)
     }
@@ -46,7 +46,7 @@ impl Fact {
 }
 
 impl Features {
-    /// For when the server may have restarted with other settings.
+    /// Clears every fact, since the server may have restarted with other settings.
     pub fn forget(&self) {
         for fact in [&self.anyone_writes_replies, &self.reads_replies, &self.attachments, &self.edits] {
             *fact.0.lock() = None;
@@ -58,7 +58,7 @@ impl Features {
 pub async fn buttons_work(api: &Api) -> Result<bool> {
     let features = &api.features;
     let _alone = features.probing.lock().await;
-    // Access is checked before the priority, so this learns the answer and publishes nothing.
+    // The priority is invalid, so nothing is published. Access is checked first, so 400 means "allowed".
     let write = api.http.client()?.post(format!("{}?priority=none", api.reply_url()));
     let read = api.get(&format!("{}/auth", api.topic.reply_name()))?;
     Ok(features.anyone_writes_replies.probe(api, write, StatusCode::BAD_REQUEST).await?

@@ -16,14 +16,14 @@ use crate::domain::ids::Digest;
 use crate::domain::time::Time;
 use crate::platform::clock;
 
-/// Lets an answer reach its agent first, and one reading serve a burst of messages.
+/// Delays a reading, so that an answer reaches its agent first and a burst of messages needs only one.
 const READING_DELAY: Duration = Duration::from_millis(50);
 const FIRST_READING_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Meter {
     state: Mutex<State>,
-    /// Each publish that is on its way holds a clone.
+    /// Each publish in progress holds a clone, so the reference count says how many there are.
     publishes: Arc<()>,
     /// Fires once the first attempt at a reading is over.
     has_asked: CancellationToken,
@@ -32,7 +32,7 @@ pub struct Meter {
 #[derive(Default)]
 struct State {
     budget: Budget,
-    /// Absent while the budget is only what this process has seen.
+    /// When the restored budget was saved, if one was restored.
     restored_from: Option<Time>,
     /// The messages that were confirmed since the server was last asked.
     confirmed: u64,
@@ -66,8 +66,8 @@ struct Stats {
 }
 
 impl Meter {
-    /// The meter of one server and login. Accounts are made anew whenever settings are read, so it
-    /// is looked up among those in use.
+    /// Returns the one meter for a server and login. Accounts are rebuilt whenever settings are read, so the
+    /// meters in use are kept in a static table.
     pub fn shared(key: Digest) -> Arc<Self> {
         static IN_USE: LazyLock<Mutex<HashMap<Digest, Weak<Meter>>>> = LazyLock::new(Mutex::default);
         let mut in_use = IN_USE.lock();
@@ -87,8 +87,8 @@ impl Meter {
         Saved { at: clock::now(), budget: self.budget().clone() }
     }
 
-    /// Each topic has stored the budget, and the latest counts. Once this process has asked the
-    /// server, it knows better than any.
+    /// Restores a stored budget. Each topic stores its own copy, and the newest wins. All are ignored once
+    /// this process has asked the server.
     pub fn restore(&self, saved: Saved) {
         let mut state = self.state.lock();
         if state.asked_at.is_none() && state.restored_from < Some(saved.at) {
@@ -107,8 +107,8 @@ impl Meter {
     }
 }
 
-/// Asks the server for its count in the background, unless it was asked within `fresh`. That
-/// request is free of both limits.
+/// Asks the server for its count in the background, unless it was asked within `fresh`. The request counts
+/// against neither limit.
 pub fn refresh(api: &Arc<Api>, fresh: Duration) {
     let mut state = api.meter.state.lock();
     let now = clock::now();
@@ -118,7 +118,7 @@ pub fn refresh(api: &Arc<Api>, fresh: Duration) {
     }
 }
 
-/// Waits briefly until the server has been asked once, so that the first message is not sent blind.
+/// Waits briefly for the first reading, so that the quota is known before the first message is sent.
 pub async fn first_reading(api: &Arc<Api>) {
     if !api.meter.has_asked.is_cancelled() {
         refresh(api, Duration::MAX);

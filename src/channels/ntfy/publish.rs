@@ -16,7 +16,8 @@ use crate::domain::layout::Post;
 use crate::domain::message::Priority;
 use crate::domain::text::{Format, markdown};
 
-/// Sent as a query: headers cannot hold every character, and JSON has a lower size limit.
+/// A message's options. They go in the query, since headers cannot hold every character and a JSON body has a
+/// lower size limit.
 #[derive(Serialize)]
 struct Parameters<'a> {
     title: &'a str,
@@ -31,7 +32,7 @@ struct Parameters<'a> {
     filename: Option<&'a str>,
 }
 
-/// Its method is left to the default, POST, to save room in the push.
+/// A button. Its method is left to the default, POST, to save room in the push.
 #[derive(Serialize)]
 struct Action<'a> {
     action: &'static str,
@@ -48,8 +49,8 @@ struct Published {
     id: PostId,
 }
 
-/// The token is the sequence id, so an edit or a repeat replaces the notification. A server before
-/// 2.16 does not know that address, and there an edit is one more message.
+/// Publishes with the post's token as the sequence id, so that an edit or a retry replaces the notification.
+/// A server before 2.16 answers 404 to that, and there an edit is sent as a new message.
 pub async fn publish(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool) -> Result<PostId> {
     if api.features.edits.is_likely() {
         match post(api, outgoing, is_edit, true).await {
@@ -97,7 +98,7 @@ async fn post(api: &Api, outgoing: &Outgoing<'_>, is_edit: bool, has_sequence: b
                 )
                 .await
             {
-                // A server may cut off a file that it refuses, so that its reason never arrives.
+                // A server may drop the connection on a file that it refuses, so ask for the reason.
                 Err(failure) if failure.class == Class::Retry => {
                     return Err(refusal_of(api, upload).await.unwrap_or(failure));
                 }
@@ -119,18 +120,18 @@ fn action<'a>(api: &Api, button: &'a Button) -> Action<'a> {
     }
 }
 
-/// Whether this is the post of a card under which the person is to answer.
+/// Whether this is the post of an open card that the person answers: the one with the footer.
 fn is_open_card(Outgoing { post, purpose, .. }: &Outgoing<'_>) -> bool {
     matches!(purpose, Purpose::Question | Purpose::Revision) && post.footer.is_some() && !post.is_closed
 }
 
-/// It has no buttons, or only some: an approval that is too long can be refused by a tap, but not allowed.
+/// Whether some answer has no button. For example, an approval too long to show has a button only to refuse.
 fn needs_typing(post: &Post) -> bool {
     post.buttons.first().is_none_or(|first| first.press.action != button::Action::Pick(0))
 }
 
-/// Announces the upload again but sends only as much as the server reads before it judges the
-/// size, then stalls. A refusal can then be read; an acceptance times out and publishes nothing.
+/// Finds out why a large upload was cut off. It announces the same size, sends only what the server reads
+/// before checking that, and stalls. A refusal can then be read; otherwise it times out, publishing nothing.
 async fn refusal_of(api: &Api, upload: reqwest::RequestBuilder) -> Option<Failure> {
     use futures_util::{StreamExt, stream};
     const PEEKED: usize = 8192;
@@ -145,7 +146,8 @@ async fn refusal_of(api: &Api, upload: reqwest::RequestBuilder) -> Option<Failur
     api.send(probe, 0).await.err().filter(|failure| failure.class == Class::Permanent)
 }
 
-/// Of what an echo tells too, in the form that the server keeps it. Buttons change only with the footer.
+/// Hashes the title and text, trimmed as the server trims them, so that a post and its echo match. Buttons
+/// are left out, since they change only when the footer does.
 pub fn digest(title: &str, text: &str) -> Digest {
     Digest::of(&(title.trim(), text.trim()))
 }
@@ -155,8 +157,8 @@ pub fn text(post: &Post) -> String {
     blocks.collect::<Vec<_>>().join("\n\n")
 }
 
-/// The source is always sent as written, since some apps show it so. The others are asked to
-/// render it only if that would hide nothing.
+/// Whether apps may render the text as Markdown: only if that hides nothing. The text itself is sent as
+/// written, since some apps never render it.
 fn is_safe_markdown(post: &Post, whole: &str) -> bool {
     let formatted =
         |format| post.body.iter().any(|text| text.format == format && markdown::has_formatting(&text.source));

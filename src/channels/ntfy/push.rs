@@ -9,13 +9,13 @@ use super::api::Api;
 use crate::domain::text::Unit;
 
 const PUSH: usize = 4000;
-/// One copy's keys, with the id, time, event, priority, tags, content type and sequence id.
+/// The bytes for one platform's keys, and its id, time, event, priority, tags, content type and sequence id.
 const FIELDS: usize = 265;
-/// What surrounds the two copies.
+/// The bytes of JSON around the Android and iOS fields.
 const WRAPPING: usize = 140;
-/// The longest title, and the 100 bytes of text, the last of which may be half a character.
+/// The iOS alert: the longest title, and 100 bytes of text that may end in half a character.
 const ALERT: usize = 228 + 120;
-/// An action but for its label and address: the keys, its id and what it posts, escaped twice.
+/// The bytes of a button without its label and address: its keys, id and body, escaped twice.
 const ACTION: usize = 130;
 /// A longer address is not worth the room that it would take from every message.
 const LONGEST_LINK: usize = 300;
@@ -27,12 +27,12 @@ pub fn text_room(api: &Api) -> usize {
     (PUSH - WRAPPING - ALERT - topic) / 2 - FIELDS - topic - link
 }
 
-/// What a button takes of that, besides its label.
+/// How much of `text_room` a button takes, besides its label.
 pub fn button_room(api: &Api) -> usize {
     ACTION + Unit::Json.count(&api.reply_url())
 }
 
-/// What a card opens if it has to be answered by typing, which the iOS app cannot do.
+/// The link to the web app, for a card that needs a typed answer. The iOS app cannot send one.
 pub fn link(api: &Api) -> Option<String> {
     Some(api.web_url()).filter(|url| Unit::Json.count(url) <= LONGEST_LINK)
 }

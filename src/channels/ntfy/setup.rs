@@ -26,7 +26,7 @@ pub const GUIDE: Guide = Guide {
     link: Link::Secret { key: "topic" },
 };
 
-/// The Android app opens only `ntfy://` links and the iOS app none. Any other link opens the web app.
+/// Explains how to subscribe. The Android app opens only `ntfy://` links, and the iOS app opens no links.
 pub async fn invite(api: &Api) -> Result<Invitation> {
     may_write(api).await?;
     let (server, web) = (&api.base, api.web_url());
@@ -51,8 +51,8 @@ pub async fn invite(api: &Api) -> Result<Invitation> {
     })
 }
 
-/// Publishes nothing, and learns on the way whether the server has edits. Access is checked before
-/// the priority, so a refusal of the priority means that all is well.
+/// Checks write access, and whether the server has edits, by publishing with an invalid priority. The server
+/// checks access first, so 400 means "allowed" and nothing is published.
 async fn may_write(api: &Api) -> Result<()> {
     let try_at = async |path: &str| {
         let request = api.request(Method::POST, &format!("{}{path}?priority=none", api.topic.name()))?;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::domain::ids::Nonce;
 
-/// On all that any farhail publishes.
+/// Marks every message that any farhail publishes.
 pub const FARHAIL: &str = "farhail";
-/// On a card that shows how its question ended.
+/// Marks a card that shows how its question ended.
 pub const CLOSED: &str = "closed";
-/// On farhail's own word to the person, which no one will answer.
+/// Marks a message from farhail itself, which expects no answer.
 pub const REMARK: &str = "note";
 /// Carries the post's token through a server that has no sequence ids.
 const TOKEN_PREFIX: &str = "id:";
@@ -22,9 +22,9 @@ pub fn token_in(tags: &[String]) -> Option<Nonce> {
     tags.iter().find_map(|tag| tag.strip_prefix(TOKEN_PREFIX)).map(|token| Nonce(token.into()))
 }
 
-/// Headers for a button that must be pressed in an app: one name, spelt in two ways. The Android app
-/// sends both, of which the server reads the first, and the iOS app sends one. A browser joins the
-/// two values, as the Fetch standard demands, so its tap arrives with the tag twice.
+/// Headers that reveal a tap from a browser: one name, spelt in two ways. The Android app sends both, of
+/// which the server reads the first, and the iOS app sends one. A browser joins the two values, as the Fetch
+/// standard demands, so its tap arrives with the tag twice.
 pub fn app_only_headers() -> BTreeMap<&'static str, &'static str> {
     BTreeMap::from([("X-Tags", APP), ("x-tags", APP)])
 }

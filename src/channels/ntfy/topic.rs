@@ -8,7 +8,7 @@ use crate::domain::values::{Id, Secret};
 
 const LONGEST: usize = 64;
 const REPLY_SUFFIX: &str = "-reply";
-/// What a reply topic keeps of a name that is too long, so that access rules by prefix still match it.
+/// A shortened reply topic keeps this much of the name, so that access rules by prefix still match it.
 const KEPT_PREFIX: usize = 24;
 /// A shorter name can be guessed.
 const SAFE_LENGTH: usize = 16;
@@ -43,18 +43,19 @@ impl Topic {
         }
     }
 
-    /// The reply topic as `ntfy access` takes it, without giving the name away.
+    /// The reply topic as a pattern for `ntfy access`, without revealing the secret name.
     pub fn reply_pattern(&self) -> String {
         self.hashed_ending().map_or(format!("<topic>{REPLY_SUFFIX}"), |ending| format!("'*{ending}'"))
     }
 
-    /// Present when the name leaves no room for the suffix. The hash keeps apart names that start alike.
+    /// The reply topic's ending if the name is too long for the suffix. A hash separates names
+    /// that start alike.
     fn hashed_ending(&self) -> Option<String> {
         let is_too_long = self.name().len() + REPLY_SUFFIX.len() > LONGEST;
         is_too_long.then(|| format!("-{}{REPLY_SUFFIX}", hex::encode(&Sha256::digest(self.name())[..6])))
     }
 
-    /// Whoever knows the name can answer.
+    /// Both names are secrets, since whoever knows them can answer.
     pub fn secrets(&self) -> [Secret; 2] {
         [Secret::name(&self.reply_name()), Secret::name(self.name())]
     }

@@ -59,7 +59,7 @@ impl Api {
         Ok(granted.is_some_and(|granted| granted.split(',').all(|it| it.trim() != scope)))
     }
 
-    /// Each address serves for one connection.
+    /// Asks for a WebSocket address. Each one works for a single connection.
     pub async fn socket_url(&self) -> Result<String> {
         #[derive(Deserialize)]
         struct Opened {

@@ -10,7 +10,7 @@ use crate::channels::{FileKind, RemoteFile};
 /// Slack posts a longer text as several messages.
 const MESSAGE_CHARS: usize = 4000;
 
-/// Slack leaves out or nulls any of these, as for a file from another organisation.
+/// A file in a message. Any field may be missing or null, as for a file from another organisation.
 #[derive(Deserialize)]
 struct File {
     id: Option<String>,
@@ -21,7 +21,7 @@ struct File {
     subtype: Option<String>,
 }
 
-/// `bot` is the app's user id, which may start the text as a mention.
+/// Reads a message, and removes a leading mention of `bot`, the app's user id.
 pub fn read(body: &Value, bot: &str) -> Content {
     let mut content = Content::default();
     let text: &str = content.parse(&body["text"]).unwrap_or_default();
@@ -33,7 +33,7 @@ pub fn read(body: &Value, bot: &str) -> Content {
         if is_share(attachment) {
             add_share(attachment, &mut content);
         } else if attachment["from_url"].is_null() && attachment["original_url"].is_null() {
-            // The others are previews of links that the text already has.
+            // Attachments with either URL are skipped: they preview a link that the text already has.
             add_attachment(attachment, &mut content);
         }
     }

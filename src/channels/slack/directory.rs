@@ -1,4 +1,4 @@
-//! Who the bot and the people are. Slack's events carry only their ids.
+//! Looks up and caches who the bot and the people are, since Slack's events carry only ids.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -13,13 +13,13 @@ use crate::domain::ids::{ChatId, UserId};
 use crate::domain::inbound::Person;
 use crate::platform::clock;
 
-/// A detail that cannot be had must not hold a message up for long, let alone lose it.
+/// Limits a lookup, which holds up a message. On a timeout the message goes on without the detail.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Directory {
     bot: OnceCell<Bot>,
-    /// By id: a user's name, or the user in a direct conversation.
+    /// Maps a user's id to their name, and a direct conversation's id to its user.
     known: Mutex<HashMap<String, String>>,
 }
 
@@ -39,7 +39,7 @@ impl Directory {
         self.look_up(api, "conversations.info", ("channel", &chat.0), &["/channel/user"]).await.map(UserId)
     }
 
-    /// The first of `fields` that has a value in the method's answer about `id`.
+    /// Calls `method` about `id`, and returns the first of `fields` that has a value.
     async fn look_up(
         &self,
         api: &Api,

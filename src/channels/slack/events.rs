@@ -22,8 +22,8 @@ pub enum Subscribed {
     ReactionAdded(Reaction),
 }
 
-/// Who wrote where. The content is parsed later, field by field, so that one odd field does not
-/// lose the message.
+/// A message's author and place. `body` is parsed later, field by field, so that one unexpected field does
+/// not lose the whole message.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Message {
@@ -88,7 +88,7 @@ struct Action {
     action_ts: String,
 }
 
-/// A message's `ts` is its time in microseconds, written with a point.
+/// Parses a message's `ts`, such as `1700000000.000100`, as a time in microseconds.
 pub fn position(ts: &str) -> Position {
     Position(ts.replace('.', "").parse().unwrap_or_default())
 }
@@ -147,7 +147,7 @@ impl Reaction {
 }
 
 impl Message {
-    /// One that is fetched does not name its channel.
+    /// Sets the channel, which a message fetched from the history lacks.
     pub fn in_channel(self, chat: &ChatId) -> Self {
         Self { channel: chat.0.clone(), ..self }
     }
@@ -164,7 +164,7 @@ impl Message {
         let (message, edit) = match self.subtype.as_deref() {
             Some("message_changed") => {
                 let message = *self.message?;
-                // Unfurling a link also changes a message, without editing it.
+                // Adding a link preview also changes a message, but does not set `edited`.
                 let edited_at = message.edited.clone()?.ts;
                 (message, Some(edited_at))
             }

@@ -9,7 +9,7 @@ use crate::channels::{RemoteFile, Result};
 use crate::domain::failure::Class;
 use crate::platform::net;
 
-/// A file's address may redirect from one of these to another, and each wants the token.
+/// Slack's own domains. A download may redirect between them, and each needs the token.
 const DOMAINS: [&str; 3] = ["slack.com", "slack-files.com", "slack-edge.com"];
 
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ pub async fn fetch(api: &Api, file: &RemoteFile) -> Result<Response> {
         (file.url_private.unwrap_or_default(), file.name.unwrap_or_default())
     };
     let is_slacks = |address: &str| net::is_on(address, &api.base, &DOMAINS);
-    // A shared file's address could be anyone's.
+    // A shared file can point to any host, and only Slack may get the token.
     if !is_slacks(&address) {
         return Err(Class::Permanent.because("It is not stored at Slack."));
     }

@@ -1,4 +1,4 @@
-//! Catching up on what was typed while no socket was open.
+//! Fetches the messages that were written while no socket was open.
 
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ struct Paging {
     next_cursor: String,
 }
 
-/// What was typed since `last`, oldest first. Fails only where trying again may help.
+/// Returns the messages since `last`, oldest first. Fails only if a retry may help.
 pub async fn catch_up(
     api: &Api,
     directory: &Directory,

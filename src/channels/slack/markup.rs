@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::channels::chat::content::link;
 
-/// A message spells out its emoji, but a reaction has only a name. Any other than these keeps its name,
-/// which an agent can read too. A full table would cost each farhail process 300 kB of memory.
+/// Emoji by name, since Slack gives only the name of a reaction. Any other reaches the agent as `:name:`. A
+/// full table would cost each farhail process 300 kB of memory.
 const COMMON_EMOJI: &str = "+1=👍 thumbsup=👍 -1=👎 thumbsdown=👎 ok_hand=👌 ok=🆗 white_check_mark=✅ \
     heavy_check_mark=✔️ x=❌ no_entry_sign=🚫 warning=⚠️ question=❓ eyes=👀 tada=🎉 heart=❤️ fire=🔥 rocket=🚀 \
     pray=🙏 clap=👏 raised_hands=🙌 thinking_face=🤔 joy=😂 smile=😄 100=💯";
@@ -20,7 +20,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// `blocks` are the same message as rich text, which spells out each emoji that it holds.
+/// Undoes the markup in `text`. `blocks` is the same message as rich text, which has each emoji's character.
 pub fn as_typed(text: &str, blocks: &Value) -> String {
     let mut listed = HashMap::new();
     list_emoji(blocks, &mut listed);
@@ -28,7 +28,7 @@ pub fn as_typed(text: &str, blocks: &Value) -> String {
     typed.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }
 
-/// `listed` is absent within code, where no name stands for an emoji.
+/// Expands references and emoji names. `listed` is `None` inside code, where names stay as they are.
 fn expand(text: &str, listed: Option<&HashMap<String, String>>) -> String {
     let (mut expanded, mut copied) = (String::new(), 0);
     for token in TOKEN.captures_iter(text) {
@@ -76,7 +76,7 @@ pub fn emoji(name: &str) -> Option<String> {
     Some(character.chars().chain(tone).collect())
 }
 
-/// The name of a rich text's emoji element as the markup has it, and its character if it has one.
+/// Returns an emoji element's name, such as `+1::skin-tone-3`, and its character if it has one.
 pub fn emoji_element(element: &Value) -> Option<(String, Option<String>)> {
     let name = element["name"].as_str().filter(|_| element["type"] == "emoji")?;
     let tone = element["skin_tone"].as_u64().map(|tone| format!("::skin-tone-{tone}"));

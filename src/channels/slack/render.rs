@@ -1,4 +1,5 @@
-//! A post as Slack's blocks. Rich text carries its words as data, so none of them can be a mention.
+//! Renders a post as Slack's rich text blocks. These are not parsed, so an agent's text cannot
+//! mention anyone.
 
 use serde_json::{Value, json};
 
@@ -9,9 +10,9 @@ use crate::domain::text::Format;
 use crate::domain::text::markdown::{Style, Token, tokens};
 
 const SECTION: &str = "rich_text_section";
-/// Beyond this, formatting stays as written, to keep within the size of a message.
+/// After this many formatted spans, the Markdown is shown as source, to keep the message small enough.
 const MOST_SPANS: usize = 80;
-/// Each takes room in the notification's text.
+/// Mentions are capped because each takes room in the notification's text.
 const MOST_MENTIONS: usize = 100;
 
 pub fn form(chat: &ChatId, post: &Post, mentions: &[UserId]) -> Form {
@@ -75,7 +76,7 @@ fn blocks(post: &Post, mentions: &[&str]) -> Value {
     [json!({ "type": "rich_text", "elements": parts })].into_iter().chain(actions).collect()
 }
 
-/// Sections and code blocks in turn, each with its elements.
+/// A list of sections and code blocks, each as its type and its elements.
 #[derive(Default)]
 struct RichText(Vec<(&'static str, Vec<Value>)>);
 

@@ -1,4 +1,4 @@
-//! Socket Mode.
+//! Receives events through Socket Mode, Slack's WebSocket.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ use crate::platform::websocket::WebSocket;
 
 /// How long a socket that is being replaced is still read.
 const DRAIN: Duration = Duration::from_secs(15);
-/// Slack replaces a healthy socket after hours.
+/// A socket that is replaced sooner than this is suspect, since a healthy one lasts for hours.
 const SHORT_LIFE: Duration = Duration::from_secs(60);
 
 type Acks = mpsc::UnboundedSender<String>;
@@ -49,7 +49,7 @@ enum Item {
 
 pub struct Listening {
     pump: Pump<Item>,
-    /// The envelope of the last batch, which is stored by the time that the next is asked for.
+    /// The last batch's envelope. It is acknowledged on the next call, once the hub has stored the batch.
     unacknowledged: Option<(Acks, String)>,
     gap: Gap,
 }
@@ -91,7 +91,7 @@ impl Listening {
                 self.unacknowledged = Some(ack);
                 let at = events::time(&message.ts);
                 let event = message.into_event(api, directory, bot, age(at, is_retry)).await;
-                // The cursor must not pass over a gap.
+                // Hold the cursor while a history fetch is pending, or the fetch would skip messages.
                 let advances = event.is_some() && !self.gap.is_open();
                 Batch {
                     cursor: advances.then(|| last.unwrap_or(at).max(at).0.to_string()),
@@ -103,13 +103,13 @@ impl Listening {
     }
 }
 
-/// Only an event that is sent again can be old, so this machine's clock is trusted for no other.
+/// An event's age. A first delivery counts as new, so that a wrong local clock cannot make it look old.
 fn age(at: Time, is_retry: bool) -> Duration {
     if is_retry { clock::now().since(at) } else { Duration::ZERO }
 }
 
-/// Slack warns before it closes a socket. The next is opened while the old is still read, since a
-/// press that finds no socket is lost.
+/// Keeps a socket open. When Slack warns that it will close one, this opens the next while still reading the
+/// old, since a press is lost if no socket is open.
 async fn connect_for_ever(api: &Arc<Api>, outlet: &Outlet<Item>) -> Result<Infallible> {
     let mut draining = tokio::task::JoinSet::new();
     let mut short_lives = 0;
@@ -120,7 +120,7 @@ async fn connect_for_ever(api: &Arc<Api>, outlet: &Outlet<Item>) -> Result<Infal
         while draining.try_join_next().is_some() {}
         draining
             .spawn(clock::within(DRAIN, async move { while socket.read_until_warned().await.is_ok() {} }));
-        // If Slack keeps replacing new sockets, opening the next at once would never end.
+        // Back off if Slack keeps replacing new sockets, to avoid a tight loop.
         short_lives = if clock::now().since(opened_at) < SHORT_LIFE { short_lives + 1 } else { 0 };
         if short_lives > 1 {
             clock::sleep(backoff(short_lives, rand::random())).await;
@@ -170,7 +170,8 @@ impl Socket {
                 ("events_api", Some(event), Some(id)) => {
                     Some(Item::Event { event, is_retry: envelope.retry_attempt > 0, ack: (acks, id) })
                 }
-                // A press is never sent again, so nothing is gained by storing it first.
+                // Acknowledge the rest at once. Slack never resends a press, so storing it
+                // first gains nothing.
                 (_, _, id) => {
                     id.into_iter().for_each(|id| drop(acks.send(id)));
                     Interaction::deserialize(&envelope.payload).ok().map(Item::Press)

@@ -1,4 +1,4 @@
-//! The Bot API's requests, and how they travel.
+//! The Bot API's request types, and the code that sends them.
 
 use std::time::Duration;
 
@@ -120,7 +120,8 @@ struct Key {
 }
 
 impl Markup {
-    /// No forced reply is used: the app would quote the newest question, whichever the person meant.
+    /// Renders a post and its buttons. It avoids Telegram's `ForceReply`, with which the app would quote the
+    /// newest question even if the person meant another.
     pub fn of(post: &Post) -> Self {
         let keys = post
             .buttons
@@ -134,7 +135,7 @@ impl Markup {
         Self {
             text: render::html(post),
             parse_mode: "HTML",
-            // A preview makes Telegram open the link, which may be one that acts.
+            // A preview makes Telegram open the link, which could trigger an action such as a deploy.
             link_preview_options: LinkPreview { is_disabled: true },
             reply_markup: (!post.buttons.is_empty()).then_some(Keyboard { inline_keyboard }),
         }
@@ -178,7 +179,7 @@ impl Api {
         Ok(self.call_within(method, Duration::ZERO).await?.0)
     }
 
-    /// Allows `hold` more than usual. Also returns the time by Telegram's clock.
+    /// Like `call`, with the timeout extended by `hold` for a long poll. Also returns Telegram's time.
     pub async fn call_within<T: DeserializeOwned>(
         &self,
         method: &Method<'_>,

@@ -1,4 +1,4 @@
-//! Chats and users, and how far Telegram vouches for whoever wrote something.
+//! Telegram's chats and users, and the `Standing` that a sender has in a chat.
 
 use serde::Deserialize;
 
@@ -38,7 +38,7 @@ impl Chat {
         self.kind == "channel"
     }
 
-    /// An act in this chat by `user`, or in the name of the chat `on_behalf_of`.
+    /// Builds an event from `user`, or from the chat `on_behalf_of`, as when an administrator is anonymous.
     pub fn inbound(&self, user: Option<&User>, on_behalf_of: Option<&Chat>, act: Act) -> Inbound {
         let (from, standing) = match (on_behalf_of, user) {
             (None, Some(user)) => (user.person(), user.standing(self)),

@@ -8,7 +8,7 @@ use super::{ABILITIES, entities, media, rich};
 use crate::channels::chat::content::{Content, part_by_length, quotation};
 use crate::domain::inbound::Part;
 
-/// The fields whose content has no form in text or as a file.
+/// The fields that cannot be passed on as text or a file, with what to call each.
 const OMITTED: [(&str, &str); 11] = [
     ("sticker", "a sticker"),
     ("poll", "a poll"),
@@ -23,8 +23,8 @@ const OMITTED: [(&str, &str); 11] = [
     ("giveaway_winners", "a giveaway"),
 ];
 
-/// How the fields start that mark a service message. Those that only a group can have are left
-/// out, since there farhail heeds nothing but replies to its own posts.
+/// Prefixes of the fields that mark a service message. Those found only in groups are not needed: there, a
+/// message with no content is ignored unless it replies to the bot.
 const SERVICE_FIELDS: [&str; 8] = [
     "pinned_message",
     "forum_topic_",

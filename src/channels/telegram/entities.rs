@@ -1,7 +1,7 @@
 //! Puts a message's formatting back into its text.
 //!
-//! Telegram's apps take the markers out of what is typed, and send them as a list of entities. Left
-//! at that, a link would lose its address, and `__init__.py` would arrive as `init.py`.
+//! Telegram's apps strip markers such as `__` from typed text, and send the styles as a list of entities.
+//! Without them, a link would lose its address, and `__init__.py` would arrive as `init.py`.
 
 use std::cmp::Reverse;
 
@@ -19,7 +19,7 @@ pub struct Entity {
     style: Style,
 }
 
-/// Rich messages give their styles the same names, except for a link.
+/// An entity's type. Rich messages use the same names, except that a link is `url`.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Style {
@@ -41,13 +41,13 @@ pub enum Style {
     DateTime {
         unix_time: Option<i64>,
     },
-    /// One whose text says it all, such as a hashtag.
+    /// Any other type, such as a hashtag. It needs no markers.
     #[serde(other)]
     Plain,
 }
 
 impl Style {
-    /// What goes before and after `text`. These are the markers that the apps take as typed.
+    /// The markers to put before and after `text`, as one would type them in Telegram.
     pub fn markers(&self, text: &str) -> (String, String) {
         let both = |marker: &str| (marker.to_owned(), marker.to_owned());
         let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -73,7 +73,7 @@ impl Style {
         }
     }
 
-    /// Whether it only sets words apart from those around them.
+    /// Whether the style changes only how words look. Striking them out, say, changes their meaning.
     fn is_emphasis(&self) -> bool {
         matches!(self, Self::Bold | Self::Italic | Self::Spoiler | Self::Code | Self::Pre { .. })
     }
@@ -103,7 +103,7 @@ pub fn restore(text: &str, mut entities: Vec<Entity>) -> String {
         openings.push((start, opening));
         closings.push((end, closing));
     }
-    // The sort is stable, so at one place inner styles close, then outer ones, and then others open.
+    // The sort is stable, so at one offset inner styles close first, then outer ones, then new ones open.
     let mut markers: Vec<_> = closings.into_iter().rev().chain(openings).collect();
     markers.sort_by_key(|(at, _)| *at);
     let (mut restored, mut copied) = (String::new(), 0);
@@ -115,15 +115,15 @@ pub fn restore(text: &str, mut entities: Vec<Entity>) -> String {
     restored + &text[copied..]
 }
 
-/// A question's code or a whole answer that is copied from a card keeps the card's style. With
-/// markers around it, it would no longer be recognised.
+/// Whether `span` is a leading question code, such as `#k7qa`, or the whole answer. Text copied from a card
+/// keeps its style, and farhail would not recognise `**yes**` as `yes`.
 fn must_stay_bare(span: &str, text: &str) -> bool {
     let answer = Code::leading(text).map_or(text, |(_, rest)| rest);
     let is_leading_code = Code::leading(span).is_some() && text.trim_start().starts_with(span.trim_start());
     span.trim() == answer.trim() || is_leading_code
 }
 
-/// For each UTF-16 code unit, where its character starts.
+/// Maps each UTF-16 offset to the byte offset of its character.
 fn byte_offsets(text: &str) -> Vec<usize> {
     text.char_indices().flat_map(|(at, c)| std::iter::repeat_n(at, c.len_utf16())).collect()
 }

@@ -1,4 +1,4 @@
-//! Sorts Telegram's refusals, and adds the fix to each that has one.
+//! Classifies Telegram's errors, and adds advice on fixing them.
 
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ struct Parameters {
 /// `wait` is from the `Retry-After` header.
 pub fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Failure {
     let Refusal { description, parameters } = serde_json::from_slice(body).unwrap_or_default();
-    // With no description it is a proxy or a captive portal that refuses, and that may pass.
+    // An error with no description comes from a proxy or a captive portal, and may be temporary.
     let Some(said) = description else {
         let class = match status {
             StatusCode::PAYLOAD_TOO_LARGE => Class::Permanent,

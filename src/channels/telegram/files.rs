@@ -1,7 +1,7 @@
-//! Fetches a person's file, from Telegram or from a Bot API server of one's own.
+//! Fetches a person's file, from Telegram or from a self-hosted Bot API server.
 //!
-//! Such a server serves no files. It saves them in a folder that is named after the bot's token, and
-//! with `--local` it gives their absolute paths.
+//! A self-hosted server offers no downloads. It saves files in a folder named after the bot's token, and with
+//! `--local` it gives their absolute paths.
 
 use std::path::{Component, Path};
 

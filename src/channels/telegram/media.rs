@@ -1,4 +1,4 @@
-//! The files and places in a message, or in one block of a rich message.
+//! Reads the files and locations in a message, or in one block of a rich message.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -51,13 +51,13 @@ pub fn add_files(holder: &Value, content: &mut Content) {
     }
 }
 
-/// A photo comes as a list of its sizes.
+/// Picks the largest of the sizes in which Telegram offers a photo.
 pub fn largest(sizes: Vec<File>) -> Option<File> {
     let area = |size: &File| size.width.zip(size.height).map(|(width, height)| width.saturating_mul(height));
     sizes.into_iter().max_by_key(|size| (size.file_size, area(size)))
 }
 
-/// The ids of all the files within `value` that stay the same over time, as `file_id` does not.
+/// Collects every `file_unique_id` within `value`. Unlike `file_id`, it stays the same over time.
 pub fn unique_ids(value: &Value) -> Vec<&str> {
     match value {
         Value::Array(items) => items.iter().flat_map(unique_ids).collect(),

@@ -10,7 +10,7 @@ const MOST_SPANS: usize = 80;
 
 pub fn html(post: &Post) -> String {
     let mut html = String::new();
-    // As code, it is copied by a tap and is no hashtag.
+    // Formatted as code, `#k7qa` can be copied with a tap and does not become a hashtag.
     let name = match Code::leading(&post.heading) {
         Some((code, name)) => {
             html.push_str(&format!("<code>#{code}</code> "));
@@ -38,7 +38,7 @@ pub fn html(post: &Post) -> String {
 fn body(text: &Text, html: &mut String) {
     match text.format {
         Format::Plain => return prose(&text.source, html),
-        // simple-notify-mcp allows a name for this tag that Telegram does not know.
+        // simple-notify-mcp accepts `<spoiler>`, which Telegram does not know.
         Format::Html => {
             return html.push_str(
                 &text.source.replace("<spoiler>", "<tg-spoiler>").replace("</spoiler>", "</tg-spoiler>"),
@@ -46,7 +46,7 @@ fn body(text: &Text, html: &mut String) {
         }
         Format::Markdown => {}
     }
-    // Telegram looks for mentions neither in code nor in links.
+    // Counts the open code spans and links. Telegram finds no mentions there, so escaping is enough.
     let mut shielded = 0;
     let mut is_in_link = false;
     for token in tokens(&text.source, MOST_SPANS) {
@@ -55,7 +55,7 @@ fn body(text: &Text, html: &mut String) {
         match token {
             Token::Text(text) if shielded > 0 => escape(text, html),
             Token::Text(text) => prose(text, html),
-            // Code cannot overlap a link, and Telegram would keep the code and drop the address.
+            // Drop code formatting inside a link, or Telegram would keep it and drop the address.
             Token::Open(Style::Code) | Token::Close(Style::Code) if is_in_link => {}
             Token::Open(style) => {
                 is_in_link |= matches!(style, Style::Link(_));

@@ -1,7 +1,7 @@
-//! A rich message as Markdown.
+//! Converts a rich message, which is a tree of blocks, to Markdown.
 //!
-//! Telegram has dozens of kinds of block and adds more. They share a few field names, so this goes
-//! by the fields, and a new kind still gives up its text.
+//! Telegram has dozens of kinds of block and adds more. They share a few field names, so this reads those
+//! fields whatever the kind, and gets the text of new kinds too.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,7 +10,7 @@ use super::entities::Style;
 use super::media;
 use crate::channels::chat::content::{Content, items, link, quotation, table_row};
 
-/// The fields in which a style hides something behind its text.
+/// The fields that hold a link's target, other than `url`.
 const TARGETS: [&str; 2] = ["email_address", "phone_number"];
 
 /// Returns the text, and adds the files to `content`.
@@ -73,7 +73,7 @@ fn inline(text: &Value) -> String {
                 return link(&inner, target);
             }
             match Style::deserialize(text) {
-                // A block that is a quotation is marked line by line.
+                // `block` adds the `>` to each line of a quotation.
                 Ok(Style::Blockquote) | Err(_) => inner,
                 Ok(style) => {
                     let (opening, closing) = style.markers(&inner);

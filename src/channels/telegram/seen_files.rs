@@ -11,7 +11,7 @@ use crate::domain::ids::Digest;
 
 const MOST_MESSAGES: usize = 200;
 
-/// It is stored as the account's cursor, which Telegram has no other use for.
+/// It is stored in the account's cursor, which this channel does not otherwise need.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SeenFiles {
     /// Oldest first.

@@ -1,4 +1,4 @@
-//! Setting a bot up and checking it, without touching its queue.
+//! Sets a bot up and checks it, without consuming its pending updates.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;

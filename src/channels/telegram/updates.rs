@@ -24,10 +24,10 @@ pub const KINDS: &[&str] = &[
     "message_reaction",
 ];
 
-/// What it takes to make sense of an update.
+/// The context that is needed to turn an update into an event.
 pub struct Reader<'a> {
     pub bot_id: i64,
-    /// Known whenever an update [`Update::names_a_bot`].
+    /// Set whenever [`Update::names_a_bot`] is true of an update in the batch.
     pub bot_username: Option<&'a str>,
     /// By Telegram's clock.
     pub now: Time,
@@ -47,7 +47,7 @@ pub struct Update {
     message_reaction: Option<Reaction>,
 }
 
-/// An update that names no chat or sender must not block the queue behind it.
+/// Parses a malformed field as `None`, so that one bad update does not block the queue behind it.
 fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
     let parsed = T::deserialize(Value::deserialize(deserializer)?);
     Ok(parsed.inspect_err(|_| tracing::warn!("skipped a Telegram update of an unknown shape")).ok())
@@ -73,8 +73,8 @@ struct Reaction {
     new_reaction: Vec<Value>,
 }
 
-/// Who wrote where. The content is parsed later, field by field, so that the person can be told of
-/// what could not be read.
+/// A message's author and place. `body` is parsed later, field by field, so that the person can be told what
+/// could not be read.
 #[derive(Deserialize)]
 struct Message {
     message_id: i64,
@@ -150,7 +150,7 @@ impl Reaction {
 
 impl Message {
     fn into_inbound(self, update_id: i64, is_edit: bool, reader: &mut Reader<'_>) -> Option<Inbound> {
-        // A live location is edited at every step that the person takes.
+        // Skip edits of a location: a live one is edited whenever the person moves.
         if content::is_service_message(&self.body) || is_edit && !self.body["location"].is_null() {
             return None;
         }
@@ -179,13 +179,12 @@ impl Message {
         PostId(self.message_id.to_string())
     }
 
-    /// Outside a forum, the field only says which chain of replies a message is in.
+    /// The forum topic, if any. Outside a forum, `message_thread_id` only identifies a chain of replies.
     fn thread(&self) -> Option<ThreadId> {
         self.message_thread_id.filter(|_| self.is_topic_message).map(|id| ThreadId(id.to_string()))
     }
 
-    /// `/word` or `/word@bot`, then a space or the end. A path such as `/var/log` is no command,
-    /// and neither are someone else's words.
+    /// Parses a leading `/word` or `/word@bot`. Neither `/var/log` nor a forwarded message is a command.
     fn command(&self) -> Option<(Command, Option<&str>)> {
         let text = self.body["text"].as_str().filter(|_| self.forward_origin.is_none())?;
         let word = text.strip_prefix('/')?.split(char::is_whitespace).next()?;
@@ -213,10 +212,10 @@ impl Message {
 
     fn context(&self, text: &str, bot: i64) -> Option<Context> {
         let is_private = self.chat.is_private();
-        // In a forum, every message that quotes nothing quotes its topic's first one.
+        // In a forum, Telegram marks a plain message as a reply to the topic's first message.
         let reply = &self.reply_to_message;
         let is_reply = !reply.is_null() && reply["forum_topic_created"].is_null();
-        // A channel's posts have no author, the bot's included.
+        // Posts in a Telegram channel have no author, so any of them may be the bot's.
         let is_ours = |quoted: &Self| {
             quoted.from.as_ref().is_none_or(|from| from.id == bot || is_private && from.is_bot)
         };

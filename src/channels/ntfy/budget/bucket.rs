@@ -12,12 +12,12 @@ pub struct Rate {
     pub per_second: f64,
 }
 
-/// A new one is full.
+/// A new bucket is full.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Bucket {
-    /// More than the size when the bucket is in debt.
+    /// The tokens that it lacks to be full. This exceeds the size when the bucket is in debt.
     missing: f64,
-    /// The refill that a full bucket has had no room for, since the last `take_unseen`.
+    /// The refill that was lost because the bucket was full, since the last `take_unseen`.
     spilled: f64,
     at: Option<Time>,
 }
@@ -34,14 +34,14 @@ impl Bucket {
         (lacking > 0.0).then(|| Duration::from_millis((lacking / rate.per_second * 1000.0).ceil() as u64))
     }
 
-    /// The debt is at most half the size, so that one flood is not paid for all day.
+    /// Takes tokens. Debt is capped at half the size, so that one burst does not block sending all day.
     pub fn take(&mut self, count: f64, rate: Rate, now: Time) {
         self.refill(rate, now);
         self.missing = (self.missing + count).min(rate.size * 1.5);
     }
 
-    /// For what someone else took at unknown times since the last call. Refill that was spilled
-    /// meanwhile may have paid for it.
+    /// Takes tokens that others used at unknown times since the last call. Spilled refill pays
+    /// for them first.
     pub fn take_unseen(&mut self, count: f64, rate: Rate, now: Time) {
         self.refill(rate, now);
         let unpaid = (count - std::mem::take(&mut self.spilled)).max(0.0);

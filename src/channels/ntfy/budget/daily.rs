@@ -1,7 +1,7 @@
-//! Makes the daily quota last. Amounts are shares of the quota; the examples are for ntfy.sh's 250.
+//! Spreads the daily quota over the day. Amounts are shares of it; examples are for ntfy.sh's 250 messages.
 //!
-//! Questions are never paced, but they and their answers count towards the pace. So the more is
-//! asked, the less goes to everything else.
+//! Questions are never slowed down, but they and their answers count towards the pace. So the more questions
+//! there are, the longer notices and progress wait.
 
 use std::time::Duration;
 
@@ -16,9 +16,9 @@ use crate::domain::time::{Time, hours, millis, minutes};
 const PACE: Share = Share { at_once: 0.16, hourly: 0.1 };
 /// For progress alone: 15 at once, and then one in eight minutes.
 const PROGRESS_PACE: Share = Share { at_once: 0.06, hourly: 0.03 };
-/// The pace never keeps a notice waiting longer, however much is being asked.
+/// Pacing delays a notice until at most this long after the previous one.
 const NOTICE_PATIENCE: Duration = minutes(20);
-/// With less than this left, both sides are warned.
+/// With this share left or less, the agents and the person are warned.
 const LOW: f64 = 0.3;
 
 struct Share {
@@ -30,7 +30,7 @@ struct Share {
 pub struct Daily {
     limit: u64,
     used: u64,
-    /// When `used` was last right.
+    /// When `used` was last updated.
     counted_at: Time,
     pace: Bucket,
     progress: Bucket,
@@ -40,16 +40,16 @@ pub struct Daily {
 /// What an edit to a card would tell the person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Worth {
-    /// The card has closed, and they may not know how.
+    /// The card has closed, and the person may not know how.
     News,
-    /// They closed it with their own tap, or it can be answered as before.
+    /// Nothing new: the person's own tap closed the card, or it is still open.
     Courtesy,
 }
 
-/// The share of the quota that a post must leave.
+/// The share of the quota that a post with this purpose must leave unused.
 fn reserve(purpose: Purpose) -> f64 {
     match purpose {
-        // For the answers to the cards that are open.
+        // This is kept for the answers to open cards.
         Purpose::Question | Purpose::Remark => 0.02,
         Purpose::Urgent => 0.05,
         Purpose::Revision | Purpose::Notice => 0.15,
@@ -78,7 +78,7 @@ impl Daily {
     pub fn postponement(&self, purpose: Purpose, now: Time) -> Option<Postponement> {
         let limit = self.limit;
         let wait = match purpose {
-            // A card's edit is made at once or skipped: tomorrow it would be of no use.
+            // An edit never waits for the quota: `affords_edit` allows or skips it at once.
             Purpose::Revision => None,
             _ if self.is_down_to_reserve(purpose, now) => {
                 let kept_for = match purpose {
@@ -139,11 +139,11 @@ impl Daily {
         }
     }
 
-    /// Returns how many messages others have sent since the last reading.
+    /// Adopts the server's count, and returns how many messages others have sent since the last reading.
     pub fn correct(&mut self, reading: Reading, overlap: Overlap, now: Time) -> u64 {
         let counted = self.used_by(now);
         let unseen = reading.used.saturating_sub(counted + overlap.unconfirmed);
-        // The server's count is the lower one after it has restarted.
+        // After the server restarts, its count is lower than ours.
         self.used = (counted + unseen).min(reading.used + overlap.during);
         (self.limit, self.counted_at) = (reading.limit, now);
         self.pace.take_unseen(unseen as f64, self.rate(PACE), now);
@@ -167,7 +167,7 @@ impl Daily {
         self.left(now) as f64 <= (self.limit as f64 * reserve(purpose)).ceil()
     }
 
-    /// Until one more message would leave the share `kept` in the pace's bucket.
+    /// How long until a message can be sent and still leave the share `kept` in the `pace` bucket.
     fn time_to_pace(&self, kept: f64, now: Time) -> Option<Duration> {
         let rate = self.rate(PACE);
         self.pace.time_to(rate.size * kept + 1.0, rate, now)

@@ -1,8 +1,8 @@
-//! What an ntfy server still allows this address, and what is worth spending it on.
+//! Tracks what an ntfy server still allows this IP address, and decides which posts must wait.
 //!
-//! The server has two limits, and the phone may share both: a bucket of requests, and a daily quota
-//! of messages. Each purpose must leave a reserve for the more pressing ones. Nothing here does I/O
-//! or reads the clock.
+//! The server has two limits, and the phone may share both: a token bucket of requests, and a
+//! daily quota of messages. Each kind of post leaves a reserve for more urgent kinds. Nothing
+//! here does I/O or reads the clock.
 
 mod bucket;
 mod daily;
@@ -30,7 +30,7 @@ pub struct Budget {
     is_exempt: bool,
 }
 
-/// What the server says of the quota.
+/// The daily quota, as the server reports it.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
     pub limit: u64,
@@ -39,7 +39,7 @@ pub struct Reading {
     pub is_tier: bool,
 }
 
-/// What farhail did around a reading, which may therefore count it or not.
+/// Counts the messages that farhail sent around the time of a reading, which may or may not include them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overlap {
     /// Messages that were confirmed between the previous reading's request and this one's.
@@ -56,7 +56,7 @@ impl Budget {
         daily.or_else(|| self.requests.postponement(purpose, now)).filter(|_| !self.is_exempt)
     }
 
-    /// Whether a request that is not urgent would leave enough for all that is.
+    /// Whether optional requests can be made without using the reserve for urgent ones.
     pub fn has_spare_requests(&self, now: Time) -> bool {
         self.is_exempt || self.requests.postponement(Purpose::Notice, now).is_none()
     }
@@ -70,34 +70,34 @@ impl Budget {
         self.daily.as_ref().and_then(|daily| daily.shortage(now))
     }
 
-    /// The server has let a request through.
+    /// Records that the server let a request through.
     pub fn count_request(&mut self, now: Time) {
         if !self.is_exempt {
             self.requests.count(now);
         }
     }
 
-    /// The server has taken a message. Its request is counted separately.
+    /// Records that the server accepted a message. Its request is counted separately.
     pub fn count_message(&mut self, purpose: Purpose, now: Time) {
         if let Some(daily) = self.daily.as_mut().filter(|_| !self.is_exempt) {
             daily.count(purpose, now);
         }
     }
 
-    /// The server has said that the bucket is empty.
+    /// Records that the server refused a request because the bucket is empty.
     pub fn count_refusal(&mut self, now: Time) {
         self.is_exempt = false;
         self.requests.count_refusal(now);
     }
 
-    /// Keeps the next request for listening.
+    /// Holds back posts briefly, so that the listener gets the next request.
     pub fn wait_for_listener(&mut self, now: Time) {
         self.requests.wait_for_listener(now);
     }
 
-    /// Charges both limits with what the phone and other programs have sent.
+    /// Applies a reading, and charges both limits with what the phone and other programs have sent.
     pub fn correct(&mut self, reading: Reading, overlap: Overlap, now: Time) {
-        // The server does not count an exempt address's messages.
+        // A count of zero after farhail has sent messages means that this address is exempt.
         let is_uncounted = self.is_exempt || overlap.before > 0 && !self.requests.was_refused_lately(now);
         self.is_exempt = reading.used == 0 && is_uncounted;
         let unseen = match &mut self.daily {

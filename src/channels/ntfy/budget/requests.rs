@@ -15,11 +15,11 @@ use crate::domain::time::{Time, hours};
 /// The defaults of `visitor-request-limit-burst` and `visitor-request-limit-replenish`.
 const DEFAULT_SIZE: f64 = 60.0;
 pub const DEFAULT_REFILL: Duration = Duration::from_secs(5);
-/// How far below zero the estimate must be before it counts as wrong.
+/// Once requests succeed with the estimate this far below zero, the bucket must be larger.
 const TOLERANCE: f64 = 3.0;
 /// The server's settings may change, so a refusal is not remembered for ever.
 const REFUSAL_MEMORY: Duration = hours(1);
-/// Long enough for the listener's next attempt, which comes after one refill.
+/// How long posts wait for the listener, which tries again after one refill.
 const LISTENER_TURN: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Requests {
     bucket: Bucket,
     size: f64,
     per_second: f64,
-    /// What the bucket has proved to hold beyond `size`.
+    /// Capacity beyond `size`, learned from requests that succeeded.
     extra: f64,
     refused_at: Option<Time>,
     #[serde(skip)]
@@ -50,7 +50,7 @@ impl Default for Requests {
 /// The requests that a post must leave in the bucket.
 fn reserve(purpose: Purpose) -> f64 {
     match purpose {
-        // For the tap that answers it.
+        // This is kept for the tap that answers the post.
         Purpose::Question | Purpose::Remark => 1.0,
         Purpose::Urgent => 2.0,
         Purpose::Notice => 12.0,
@@ -62,7 +62,7 @@ fn reserve(purpose: Purpose) -> f64 {
 impl Requests {
     pub fn postponement(&self, purpose: Purpose, now: Time) -> Option<Postponement> {
         let listener_turn = self.listener_refused_at.filter(|at| *at <= now).map(|at| at + LISTENER_TURN);
-        // A mere guess at the bucket's size is no reason to hold back what is pressing.
+        // The estimate is a guess, so it delays questions, remarks and urgent posts only after a refusal.
         let heeds_estimate = purpose > Purpose::Urgent || self.was_refused_lately(now);
         let wait = self.bucket.time_to(reserve(purpose) + 1.0, self.rate(), now).filter(|_| heeds_estimate);
         let until = wait.map(|wait| now + wait).max(listener_turn).filter(|until| *until > now)?;
@@ -91,8 +91,9 @@ impl Requests {
         self.listener_refused_at = Some(now);
     }
 
-    /// A server with no daily limit of its own reports a day's refill as the quota. It derives a
-    /// plan's bucket from the plan's quota (`tierBasedVisitorLimits` in its `visitor.go`).
+    /// Derives the bucket's size and refill from the quota. A server with no daily limit reports a day's
+    /// refill as the quota, and a plan's bucket follows from its quota (`tierBasedVisitorLimits` in ntfy's
+    /// `visitor.go`).
     pub fn correct(&mut self, reading: Reading, unseen: u64, now: Time) {
         self.bucket.take_unseen(unseen as f64, self.rate(), now);
         let limit = reading.limit as f64;
@@ -100,7 +101,7 @@ impl Requests {
         self.size = size.clamp(DEFAULT_SIZE, 1000.0);
         self.per_second = (per_day / hours(24).as_secs_f64()).max(Self::default().per_second);
         if unseen > 0 {
-            // When those were sent is a guess, so they prove nothing about the size.
+            // We do not know when others sent their messages, so the debt does not prove a larger bucket.
             self.bucket.forgive_debt(self.rate());
         }
     }

@@ -8,7 +8,7 @@ const MORNING: Time = Time(1_800_000_000_000);
 /// What a server with the default settings reports.
 const NO_LIMIT: u64 = 17_280;
 
-/// A budget beside the server's own count.
+/// A simulated day: farhail's budget, the server's own count, and a clock.
 struct Day {
     budget: Budget,
     reading: Reading,
@@ -32,7 +32,7 @@ impl Day {
         self.budget.postponement(purpose, self.now).map_or(Duration::ZERO, |it| it.until.since(self.now))
     }
 
-    /// Whether it was sent.
+    /// Sends a message if the budget allows it, and returns whether it did.
     fn offer(&mut self, purpose: Purpose) -> bool {
         let is_allowed = self.wait(purpose).is_zero();
         if is_allowed {
@@ -43,7 +43,7 @@ impl Day {
         is_allowed
     }
 
-    /// How many go at once, up to 500.
+    /// Sends messages until one must wait, up to 500, and returns how many were sent.
     fn burst(&mut self, purpose: Purpose) -> usize {
         (0..500).take_while(|_| self.offer(purpose)).count()
     }
@@ -125,7 +125,7 @@ fn what_the_phone_sends_is_charged_to_the_bucket() {
     day.others_send(20);
     assert_eq!(day.burst(Purpose::Progress), 10);
 
-    // Over an hour, the refill has paid for it.
+    // An hour's refill covers these 200 messages.
     day.now = day.now + hours(1);
     day.others_send(200);
     assert_eq!(day.burst(Purpose::Progress), 30);

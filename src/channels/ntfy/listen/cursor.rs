@@ -7,20 +7,20 @@ use crate::channels::ntfy::api::Api;
 use crate::domain::time::Time;
 use crate::platform::clock;
 
-/// Times, and not a message id: given an id that it has forgotten, the server replays its whole
-/// cache. The last second is heard again, which is harmless.
+/// The cursor holds times, because the server replays its whole cache for a message id that it has forgotten.
+/// The last second is read again, which is harmless.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     /// By the server's clock, in seconds.
     pub time: i64,
-    /// Present while older taps than that may still be unheard.
+    /// An earlier time to read taps from, set while some from before `time` may still be missing.
     pub tap_time: Option<i64>,
-    /// Messages have no order but that in which they are heard, so they are counted.
+    /// A count of the messages received. It gives them an order, which ntfy's ids do not.
     pub position: i64,
 }
 
 impl Cursor {
-    /// For a topic that was never read. The server's clock may differ from ours.
+    /// The cursor for a topic that was never read: `first_used`, converted to the server's clock.
     pub fn first(first_used: Time, server_now: i64) -> Self {
         Self {
             time: server_now.saturating_sub_unsigned(seconds_since(first_used)),
@@ -29,7 +29,7 @@ impl Cursor {
         }
     }
 
-    /// From when both topics must be read.
+    /// The time from which to read both topics.
     pub fn since(self) -> i64 {
         self.tap_time.unwrap_or(self.time)
     }
@@ -39,7 +39,7 @@ impl Cursor {
     }
 }
 
-/// Rounded up.
+/// The seconds since `time`, rounded up.
 pub fn seconds_since(time: Time) -> u64 {
     clock::now().since(time).as_secs() + 1
 }

@@ -51,7 +51,7 @@ pub enum Kind {
 struct Attachment {
     name: String,
     url: String,
-    /// Absent on a mere link to somewhere else.
+    /// Absent if the attachment is only a link to another site.
     size: Option<u64>,
 }
 
@@ -68,7 +68,7 @@ pub async fn read_all(api: &Api, mut response: Response) -> Result<Vec<Line>> {
     Ok(parse(&body))
 }
 
-/// Polls the topic by itself, because the server shuffles each second when it merges topics.
+/// Polls the main topic alone. When the server merges topics, it shuffles the messages within each second.
 pub async fn poll_in_order(api: &Api, since: i64) -> Result<Vec<Line>> {
     let request = api.get(&format!("{}/json?poll=1&since={since}", api.topic.name()))?;
     read_all(api, api.send(request, 0).await?).await
@@ -87,12 +87,12 @@ impl Line {
         self.tags.iter().any(|own| own == tag)
     }
 
-    /// `None` for what is neither the person's nor a farhail's. `now` is by the server's clock.
+    /// Returns `None` for other programs' messages. `now` is by the server's clock.
     pub fn into_event(mut self, api: &Api, position: Position, now: Time) -> Option<Event> {
         let chat = ChatId(CHAT.into());
         let mut files = Vec::new();
         let act = if self.is_tap(api) {
-            // Even on a private server anyone may write here, so nothing but a press is heeded.
+            // Anyone may write to the reply topic, even on a private server, so accept only presses.
             let press = Press::parse(&std::mem::take(&mut self.message))?;
             if tags::is_from_browser(&self.tags) {
                 Act::Unsupported(FROM_BROWSER.into())
@@ -101,7 +101,7 @@ impl Line {
             }
         } else if self.is_echo() {
             let digest = publish::digest(self.title.as_deref().unwrap_or_default(), &self.message);
-            // Another farhail's remark must not count as an open card, since nothing would ever close it.
+            // Treat a remark as closed. One from another farhail would otherwise stay an open card for ever.
             let is_closed = self.has_tag(tags::CLOSED) || self.has_tag(tags::REMARK);
             let token = tags::token_in(&self.tags).or(self.sequence_id)?;
             return Some(Event::Echo {
@@ -109,14 +109,15 @@ impl Line {
                 echo: Echo { token, post: PostId(self.id), position, digest, is_closed },
             });
         } else if self.is_a_programs() {
-            // With a question's code, it is more likely the person's, from the app's full form.
+            // Ignore it, unless it starts with a question's code. Then the person probably sent it from the
+            // app's full form, and is told to send it again.
             let texts = [self.title.as_deref().unwrap_or_default(), &self.message];
             texts.into_iter().find_map(Code::leading)?;
             Act::Unsupported(TITLED.into())
         } else if let Some(command) = Command::typed(&self.message) {
             Act::Command(command)
         } else if self.message == "triggered" && self.attachment.is_none() && self.click.is_none() {
-            // That is what the server makes of an empty message.
+            // The server replaces an empty message with "triggered".
             Act::Unsupported(EMPTY.into())
         } else {
             files.extend(self.take_file());
@@ -134,14 +135,14 @@ impl Line {
         })))
     }
 
-    /// The apps' message bar sends no title, tags or sequence id.
+    /// Whether another program sent this. The apps' message bar sends no title, tags or sequence id.
     fn is_a_programs(&self) -> bool {
         let has_sequence = self.sequence_id.as_ref().is_some_and(|sequence| sequence.0 != self.id);
         self.title.is_some() || !self.tags.is_empty() || has_sequence
     }
 
-    /// Only the server's own files are fetched, and by id. An address could point anywhere, so it
-    /// is added to the text.
+    /// Returns the attachment if this server stores it, to be fetched by id. An external URL could point
+    /// anywhere, so it is only added to the text.
     fn take_file(&mut self) -> Option<RemoteFile> {
         let attachment = self.attachment.take();
         let is_filler = |text: &str| match &attachment {

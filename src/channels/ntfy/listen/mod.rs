@@ -1,4 +1,4 @@
-//! Hears the topic and its reply topic: through a stream, or by polling where that is held back.
+//! Listens to the topic and its reply topic through a stream, or by polling if a proxy buffers the stream.
 
 mod cursor;
 mod line;
@@ -24,11 +24,11 @@ use crate::domain::ids::Position;
 use crate::domain::time::{Time, minutes};
 use crate::platform::clock;
 
-/// How long to poll after the stream was held back once, twice, and more often in a row. Once may
-/// have been the network.
+/// How long to poll after the stream's first, second and later stalls in a row. The first may be only a
+/// network glitch.
 const POLLING_SPANS: [Duration; 3] = [Duration::ZERO, minutes(1), minutes(10)];
-/// A stream that keeps dropping sooner than this would spend the whole refill on reopening, and
-/// nothing could be sent. While requests are scarce, it is reopened only this often.
+/// While requests are scarce, a stream that keeps dropping is reopened only this often. Otherwise reopening
+/// would use every request, and nothing could be sent.
 const SHORT_LIFE: Duration = Duration::from_secs(30);
 const TOLERATED_DROPS: usize = 2;
 
@@ -36,9 +36,9 @@ const TOLERATED_DROPS: usize = 2;
 pub struct Listener {
     source: Option<Source>,
     cursor: Option<Cursor>,
-    /// How often in a row the stream has been held back.
+    /// How many times in a row the stream has stalled.
     stalls: usize,
-    /// How many streams in a row have had a short life.
+    /// How many streams in a row have dropped within `SHORT_LIFE`.
     drops: usize,
     /// When the next stream may be opened.
     reopen_at: Option<Instant>,
@@ -52,18 +52,18 @@ enum Source {
 /// New messages from either source, in order.
 struct Heard {
     lines: Vec<Line>,
-    /// Where the source began.
+    /// The cursor at which the source began.
     start: Cursor,
     progress: Progress,
     server_now: Time,
 }
 
-/// How far the cursor may follow what was heard.
+/// How far the cursor may advance after these lines.
 #[derive(Clone, Copy)]
 enum Progress {
-    /// Only taps have been heard so far.
+    /// Not at all: only taps have been passed on so far.
     Behind,
-    /// A message from around this time may yet turn up, and so may a replayed tap.
+    /// Only to `after`: a message from around that time, or a replayed tap, may still arrive.
     Unsure {
         after: i64,
     },
@@ -79,7 +79,8 @@ struct Stored {
 }
 
 impl Listener {
-    /// `published` wakes a listener that polls, since an answer may follow.
+    /// Waits for the next batch. `published` wakes a polling listener after a send, since an
+    /// answer may follow.
     pub async fn receive(
         &mut self,
         api: &Api,
@@ -113,7 +114,7 @@ impl Listener {
             self.reopen_at = (is_scarce && self.drops > TOLERATED_DROPS).then_some(grown_at);
         }
         self.stalls = 0;
-        // Finding out again costs requests, which getting back in needs more.
+        // Probing the features again costs requests. When those are scarce, reconnecting comes first.
         if !is_scarce || !failure.is_transient() {
             api.features.forget();
         }
@@ -174,7 +175,7 @@ impl Listener {
             cursor.position += 1;
             batch.events.extend(line.into_event(api, Position(cursor.position), server_now));
         }
-        // Each publish is echoed and so moves the cursor, which keeps the stored budget fresh.
+        // Each publish is echoed back and moves the cursor, so the budget stored with it stays fresh.
         if self.cursor.replace(cursor) != Some(cursor) {
             batch.cursor =
                 Some(serde_json::json!(Stored { cursor, budget: Some(api.meter.save()) }).to_string());

@@ -1,7 +1,7 @@
-//! Hears a server whose stream does not get through, as behind nginx with its default buffering.
+//! Listens by polling when the stream does not get through, as behind nginx with its default buffering.
 //!
-//! A poll costs a request, and polling every second would empty the bucket. The server's total of
-//! messages is free to read, so it is watched, and the topics are polled when it has changed.
+//! Polling every second would use up the request limit. Reading the server's total of messages is free, so
+//! farhail watches that, and polls the topics when it changes.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -20,20 +20,20 @@ use crate::channels::{Result, Resume};
 use crate::domain::time::{Time, minutes};
 use crate::platform::clock;
 
-/// Between two looks at the total while a question is open, and otherwise.
+/// How often the total is read: `EAGER` while a question is open or just after a poll, otherwise `IDLE`.
 const EAGER: Duration = Duration::from_secs(1);
 const IDLE: Duration = Duration::from_secs(15);
-/// Between two polls when requests are scarce. It leaves half of the refill to the rest.
+/// The time between polls when requests are scarce. It leaves half of the refill for sending.
 const SCARCE: Duration = Duration::from_secs(10);
 /// A poll is made this often even if the total has not changed, in case a proxy has cached it.
 const AT_LEAST: Duration = minutes(1);
-/// The server may cache a message a little after a later one.
+/// Polls overlap by this much, since the server may cache a message a little after a later one.
 const OVERLAP_SECONDS: i64 = 2;
 
 pub struct Polling {
     ends_at: Instant,
     start: Option<Cursor>,
-    /// The times of the messages that a poll can still repeat, by their ids.
+    /// The id and time of each message that a later poll may return again.
     seen: HashMap<String, i64>,
     /// When the last poll was made, and the server's total just before it.
     last: Option<(Instant, Option<u64>)>,
@@ -45,7 +45,7 @@ struct Stats {
 }
 
 impl Polling {
-    /// It polls at least once, however short its `span`.
+    /// Polls for `span`, and at least once even if `span` is zero.
     pub fn new(span: Duration, cursor: Option<Cursor>) -> Self {
         Self { ends_at: Instant::now() + span, start: cursor, seen: HashMap::new(), last: None }
     }
@@ -98,7 +98,8 @@ impl Polling {
             .windows(2)
             .any(|pair| pair[0].time == pair[1].time && !(pair[0].is_echo() && pair[1].is_echo()))
         {
-            // Typed text shares its second with another message, and their order decides what it answers.
+            // Typed text shares a second with another message. Their order decides what it answers, so fetch
+            // them again in order.
             let latest = lines.last().map_or(since, |line| line.time);
             let taps = lines.into_iter().filter(|line| line.is_tap(api));
             let in_order = line::poll_in_order(api, since).await?.into_iter();
@@ -110,7 +111,7 @@ impl Polling {
     }
 }
 
-/// How many messages the server has ever taken, if it says, and its time.
+/// Returns the server's total of messages, if it reports one, and its current time.
 async fn read_total(api: &Api) -> Result<(Option<u64>, Time)> {
     let response = api.http.within(api.http.timeout(0), api.get("v1/stats")?.send()).await?;
     let date = response.headers().get(header::DATE).and_then(|date| rfc2822::parse(date.to_str().ok()?).ok());

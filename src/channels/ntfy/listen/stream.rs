@@ -1,12 +1,12 @@
 //! The one subscription to the topic and its reply topic.
 //!
-//! It costs three requests, and one that the server refuses is tried again without losing the others:
+//! Opening it takes three requests. If the server refuses one, only that one is tried again:
 //!
-//! 1. The subscription, which also replays what was missed. Taps are heard from here on.
-//! 2. A poll of the topic, which goes ahead of the stream. In a replay a new card can overtake older
-//!    text, which would then pass for its answer.
-//! 3. A second look. A server hands a message to its subscribers before it caches it, so one that
-//!    comes just ahead of a subscription is missed at first.
+//! 1. The subscription, which also replays what was missed. Taps are passed on from here on.
+//! 2. The catch-up: a poll of the main topic, which gives the true order. In the replay a new card can
+//!    overtake older text, which would then be taken for its answer.
+//! 3. The second look: another poll. The server sends a message to its subscribers before it caches
+//!    it, so one published just before the subscription is missed at first.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -25,31 +25,31 @@ use crate::domain::failure::Class;
 use crate::domain::time::Time;
 use crate::platform::clock;
 
-/// No ntfy event comes near this.
+/// A longer line is an error, since no ntfy event comes near this size.
 const LONGEST_LINE: usize = 1 << 20;
-/// Longer than a busy server takes to write its cache.
+/// The wait before the second look. It is longer than a busy server takes to write its cache.
 const CACHE_DELAY: Duration = Duration::from_secs(2);
-/// For the second look, when requests are scarce and it would take a question's.
+/// The wait before the second look when requests are scarce and questions need them more.
 const SCARCE_DELAY: Duration = Duration::from_secs(30);
-/// The replay began before the poll, so it has usually arrived already.
+/// How long to wait for the replay. It began before the poll, so it has usually arrived already.
 const REPLAY_WAIT: Duration = Duration::from_millis(500);
-/// The server writes its first line at once, and every line whole. If either takes this long,
-/// something between is holding the stream back.
+/// The server writes its first line at once, and every line whole. If either takes this long, a proxy is
+/// buffering the stream.
 const PROMPTLY: Duration = Duration::from_secs(3);
 
 pub struct Stream {
     response: Response,
-    /// The start of a line.
+    /// The start of a line whose end has not arrived.
     buffer: Vec<u8>,
     start: Cursor,
     /// The server's time when it opened the stream, and ours.
     opened: (i64, Instant),
     owed: Option<(Poll, Instant)>,
-    /// Read, and waiting for the catch-up.
+    /// Lines from the stream that wait for the catch-up poll.
     held: Vec<Line>,
-    /// The time of the latest tap that has gone ahead of the catch-up.
+    /// The time of the latest tap that was passed on before the catch-up poll.
     early_tap: Option<i64>,
-    /// The ids so far, for as long as the polls and the stream can overlap.
+    /// The ids received so far, kept to drop duplicates while the polls and the stream can overlap.
     seen: Option<HashSet<String>>,
 }
 
@@ -60,7 +60,7 @@ enum Poll {
 }
 
 impl Stream {
-    /// `None` if the stream is being held back.
+    /// Subscribes. Returns `None` if the stream stalls, as when a proxy buffers it.
     pub async fn open(api: &Api, cursor: Option<Cursor>, first_used: Time) -> Result<Option<Self>> {
         let since = cursor
             .map_or_else(|| format!("{}s", cursor::seconds_since(first_used)), |it| it.since().to_string());
@@ -90,12 +90,12 @@ impl Stream {
         self.opened.1
     }
 
-    /// Whether all that has come so far has come whole.
+    /// Whether the data received so far ends with a complete line.
     pub fn is_flowing(&self) -> bool {
         self.buffer.is_empty()
     }
 
-    /// `None` if the stream is being held back.
+    /// Waits for more lines. Returns `None` if the stream stalls.
     pub async fn next(&mut self, api: &Api, keepalive: Duration) -> Result<Option<Heard>> {
         let mut lines = tokio::select! {
             biased;
@@ -128,7 +128,7 @@ impl Stream {
         Ok(Some(Heard { lines, start: self.start, progress, server_now }))
     }
 
-    /// A tap names its card, so it need not wait for the order of the rest.
+    /// Returns the taps and holds the other messages. A tap names its card, so its order does not matter.
     fn let_taps_ahead(&mut self, api: &Api, lines: Vec<Line>) -> Vec<Line> {
         let messages = self.held.drain(..).chain(lines).filter(|line| line.event == Kind::Message);
         let taps: Vec<_>;
@@ -160,7 +160,7 @@ impl Stream {
         Ok(lines)
     }
 
-    /// Reads the replay up to this message, so that the taps before it can keep their place.
+    /// Reads the replay up to the message `id`, so that the taps before it stay before it.
     async fn hold_until(&mut self, api: &Api, id: &str) -> Result<()> {
         while self.held.iter().all(|line| line.id != id)
             && let Some(lines) = read(api, &mut self.response, &mut self.buffer, Duration::ZERO).await?
@@ -170,7 +170,8 @@ impl Stream {
         Ok(())
     }
 
-    /// Returns only what the stream cannot bring, which is out of order.
+    /// Polls for messages from before the subscription, which it may have missed, and marks
+    /// them out of order.
     async fn look_again(&mut self, api: &Api) -> Result<Vec<Line>> {
         let response = match api.read_topics(&format!("poll=1&since={}", self.start.since())).await {
             Err(failure) if failure.is_transient() => {
@@ -187,7 +188,7 @@ impl Stream {
     }
 }
 
-/// Never ends unless this is the poll that is owed.
+/// Waits until `poll` is due, or for ever if it is not the pending one.
 async fn until_due(owed: Option<(Poll, Instant)>, poll: Poll) {
     match owed.filter(|(owed, _)| *owed == poll) {
         Some((_, at)) => clock::sleep(at.saturating_duration_since(Instant::now())).await,
@@ -195,7 +196,7 @@ async fn until_due(owed: Option<(Poll, Instant)>, poll: Poll) {
     }
 }
 
-/// Waits for at least one line. `None` if one has begun and does not end.
+/// Waits for at least one complete line. Returns `None` if a line stalls partway.
 async fn read(
     api: &Api,
     response: &mut Response,
