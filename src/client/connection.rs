@@ -1,4 +1,4 @@
-//! This machine's link to another machine's hub.
+//! The address and token with which this machine uses another machine's hub.
 
 use std::{env, fs, io};
 
@@ -13,10 +13,10 @@ use crate::protocol::ErrorCode;
 
 const URL_VARIABLE: &str = "FARHAIL_HUB";
 pub const TOKEN_VARIABLE: &str = "FARHAIL_TOKEN";
-/// Says what `connect --behind-proxy` does.
+/// Setting this to 1 has the same effect as `connect --behind-proxy`.
 const TUNNEL_VARIABLE: &str = "FARHAIL_BEHIND_PROXY";
 
-/// Kept apart from the settings, so that no mistake in those can make this machine listen itself.
+/// The remote hub to use. It has its own file, so that a mistake in the settings cannot start a local hub.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Connection {
     pub url: BaseUrl,
@@ -34,7 +34,7 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// Only the hub knows whose a token is, so this check comes with the first call.
+/// Refuses a token that is not an agent's. Only the hub knows a token's role, so this runs on the first call.
 pub(super) fn check_role(grant: &Access) -> Result<()> {
     let refusal = "that is a person's token, with which agents here could answer their own questions. \
         Make one without --person.";
@@ -42,7 +42,7 @@ pub(super) fn check_role(grant: &Access) -> Result<()> {
 }
 
 impl Connection {
-    /// Makes the checks that need no call. `is_tunnelled` says that something else encrypts the traffic.
+    /// Checks what can be checked offline. `is_tunnelled` says that something else encrypts the traffic.
     pub fn new(home: &Home, url: BaseUrl, token: &str, is_tunnelled: bool) -> anyhow::Result<Self> {
         let token = token.trim();
         anyhow::ensure!(

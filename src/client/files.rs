@@ -37,7 +37,7 @@ impl Session {
         Ok(content.with_files(ids))
     }
 
-    /// The file's real path, its name, and its size.
+    /// Checks that the file may be sent, and returns its real path, its name and its size.
     fn vet(&self, path: &Path) -> Result<(PathBuf, String, u64)> {
         let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
         let metadata = real.metadata().map_err(|error| unreadable(path, error))?;
@@ -50,7 +50,8 @@ impl Session {
                 path.display()
             )));
         }
-        // The hub decides whether a credential file may go, and sees no path, so the name has to tell it.
+        // The hub decides whether a credential file may be sent, but it sees only the name. So `.kube/config`
+        // is sent as `.kube_config`.
         let name = [&real, path].into_iter().find_map(credential_name);
         let name =
             name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
@@ -58,7 +59,8 @@ impl Session {
         Ok((real, name, metadata.len()))
     }
 
-    /// Files that the person sent lie in the home folder too, and may be sent back.
+    /// Whether this is one of farhail's own files. Those that the person sent do not count, though they are
+    /// in the home folder too.
     fn is_own(&self, real: &Path) -> bool {
         let home = self.client().home();
         let within = |folder: &Path| folder.canonicalize().is_ok_and(|folder| real.starts_with(folder));

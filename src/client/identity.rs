@@ -10,24 +10,24 @@ use crate::domain::ids::{AgentId, Digest};
 use crate::domain::time::Time;
 use crate::platform::clock;
 
-/// When this process started. `main` forces it.
+/// When this process started. `main` reads it early to fix the value.
 pub static STARTED_AT: LazyLock<Time> = LazyLock::new(clock::now);
 
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub agent: AgentId,
     pub name: String,
-    /// Several clients may have this identity, since nothing tells them apart.
+    /// Whether several MCP clients may share this identity, because nothing tells them apart.
     pub is_shared: bool,
-    /// False for a client that is not on this machine.
+    /// Whether it may send files by path. A caller over HTTP may not, since it may be on another machine.
     pub reads_paths: bool,
-    /// When its process started, or when a client over HTTP was first seen.
+    /// When the process started, or when a caller over HTTP was first seen.
     pub since: Time,
 }
 
 impl Identity {
-    /// A conversation's tools and commands are one agent. Outside one, `fallback` decides which
-    /// processes count as the same.
+    /// All processes of one conversation count as one agent. Without a conversation id, processes count as
+    /// one if they have the same machine, folder, `name` and `fallback`.
     pub fn new(
         conversation: Option<String>,
         fallback: &impl Serialize,

@@ -14,7 +14,7 @@ use crate::platform::home::{self, Lock};
 use crate::platform::{clock, os};
 use crate::protocol::{Status, Stop};
 
-/// The line that a starting hub prints once it listens. Any other is the reason why it cannot.
+/// The line that a new hub prints once it is listening. Any other line says why it could not start.
 pub const READY: &str = "ready";
 
 pub struct Launcher {
@@ -28,14 +28,14 @@ impl Launcher {
 }
 
 impl Client {
-    /// Returns whether it started a hub; if not, another process is doing so or has.
+    /// Starts a hub. Returns false if another process is starting one, or already has.
     pub(super) async fn launch(&self, launcher: &Launcher, replace: bool) -> Result<bool> {
-        // Held across the replacement, so that no older client can start its own hub in the gap.
+        // The lock is held until the new hub is up, so that an older client cannot start its own in between.
         let Some(_starting) = self.home.try_lock(Lock::Start).map_err(failed)? else { return Ok(false) };
         if replace {
             self.stop().await?;
         } else if self.home.try_lock(Lock::Hub).map_err(failed)?.is_none() {
-            // A stopped hub refuses connections too, once enough of them are waiting for it.
+            // A hub is there but refused us. It may be suspended, with its queue of connections full.
             return self.expect_not_stopped().await.map(|()| false);
         }
         let line = clock::within(PATIENCE, self.spawn(launcher))
@@ -71,17 +71,17 @@ impl Client {
         if let Some(stdout) = child.stdout.take() {
             BufReader::new(stdout).read_line(&mut line).await?;
         }
-        // Collects it if it ends before we do.
+        // Reap the hub if it exits before we do, so that it leaves no zombie.
         tokio::spawn(async move { child.wait().await });
         Ok(line)
     }
 
-    /// Returns whether a hub was running, once it is gone.
+    /// Stops the hub and waits for it to exit. Returns whether one was running.
     pub async fn stop(&self) -> Result<bool> {
         let Some(status) = self.call_if_running(Status {}).await? else { return Ok(false) };
         self.call_if_running(Stop {}).await?;
         let gone = async {
-            // A waiting client may start the next hub before the lock is ever seen free.
+            // Check the pid too: a waiting client may start a new hub before we see the lock free.
             while self.home.try_lock(Lock::Hub).map_err(failed)?.is_none()
                 && self.call_if_running(Status {}).await?.is_none_or(|now| now.pid == status.pid)
             {

@@ -1,4 +1,4 @@
-//! Keeps the hub told that a client is running.
+//! Lets the hub know that this client is still running.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +13,8 @@ use crate::platform::clock;
 use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{self, Caller, ClientProcess, ForAgent, Renew};
 
-/// Short enough that a dead link is found well before a service forgets a button press.
+/// How long the hub holds each renewal. It is short, so that a dead link is found well before a chat service
+/// discards a button press.
 const RENEW_HOLD_MS: u64 = 8000;
 
 pub struct Link {
@@ -24,7 +25,8 @@ pub struct Link {
 }
 
 impl Link {
-    /// Also returns what to warn of. No setting or secret of this machine goes to another.
+    /// Describes this client to the hub, and returns any warning about its settings. A hub on another machine
+    /// gets none of this machine's settings or secrets.
     pub fn caller(&self) -> Result<(Caller, Option<String>)> {
         let Identity { agent, name, .. } = self.identity.clone();
         let caller = Caller { agent, name, client: self.process.clone(), ..Caller::default() };
@@ -52,8 +54,8 @@ impl Link {
             .await
     }
 
-    /// By an open connection the hub knows when we end, and we know when it does. A lost hub is
-    /// restarted at once, because a service keeps a button press only for minutes.
+    /// Keeps a connection open, so that each side notices when the other exits. A lost hub is restarted at
+    /// once, because chat services keep a button press only for minutes.
     async fn hold_open(self: Arc<Self>, first: Response) {
         let mut connection = Ok(first);
         loop {
@@ -65,15 +67,15 @@ impl Link {
         }
     }
 
-    /// Over a network a closed connection proves nothing and a dead one may never close. So the
-    /// client holds a lease, and renewing it is also how a silent link is found.
+    /// Keeps renewing a lease with a remote hub, which also detects a dead link. An open connection would not
+    /// do: over a network, a live one may be cut and a dead one may never close.
     async fn renew(self: Arc<Self>) {
         let mut was_down = false;
         while let Ok((caller, _)) = self.caller() {
             let renew = Renew { hold_ms: if was_down { 0 } else { RENEW_HOLD_MS } };
             let is_down =
                 !matches!(self.client.call_if_running(ForAgent { caller, call: renew }).await, Ok(Some(_)));
-            // Calls that were made while it was down may hang on even now that it is up.
+            // Retry the calls in flight. One that was made during an outage may hang even after it.
             if std::mem::replace(&mut was_down, is_down) || is_down {
                 self.client.redial.notify_waiters();
             }

@@ -1,4 +1,4 @@
-//! A client's side of the hub API.
+//! Calls the hub's API, on this machine or another. The commands, hooks and MCP server all use it.
 
 mod connection;
 mod files;
@@ -33,28 +33,28 @@ pub use session::{Inquiry, Notice, Presence, Session};
 
 pub type Result<T> = std::result::Result<T, protocol::Error>;
 
-/// How much longer than a call's own hold a local hub may take before it counts as stuck.
+/// How long past a call's hold (the time that it asks to wait) a local hub may take to reply.
 const GRACE: Duration = Duration::from_secs(30);
 /// A call fails once a local hub has been out of reach for this long.
 const PATIENCE: Duration = Duration::from_secs(15);
-/// The same two for a hub on another machine.
+/// `GRACE` and `PATIENCE` for a hub on another machine.
 const REMOTE_GRACE: Duration = Duration::from_secs(6);
 const REMOTE_PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct Client {
     home: Home,
     route: Route,
-    /// Rings when calls in flight are probably on a dead connection.
+    /// Tells calls in flight to try again, because their connections are probably dead.
     redial: Notify,
 }
 
 enum Route {
     Local {
         launcher: launch::Launcher,
-        /// The socket keeps the path that the client connects by valid.
+        /// The HTTP client, and the `Socket` that keeps its path to the hub valid.
         http: Mutex<(reqwest::Client, Socket)>,
     },
-    /// It never falls back to a local hub, which would take the same bot's replies.
+    /// Another machine's hub. There is no fallback to a local one, which would compete for the bot's replies.
     Remote {
         connection: Connection,
         http: reqwest::Client,
@@ -63,7 +63,7 @@ enum Route {
     },
 }
 
-/// What became of one attempt: a reply, or why the hub was not reached.
+/// The result of one attempt. `Ok(Err(cause))` means that the hub was not reached, so a retry may help.
 type Attempt<T> = Result<std::result::Result<T, String>>;
 
 impl Client {
@@ -81,7 +81,7 @@ impl Client {
     }
 
     pub fn remote(home: Home, connection: Connection) -> Result<Self> {
-        // No connection is kept for later, since after an outage each would be found dead in turn.
+        // Pool no connections: after an outage, each dead one would cost a failed attempt.
         let builder = net::builder(connection.url.as_str().starts_with("https")).pool_max_idle_per_host(0);
         let builder = if connection.url.is_loopback() { builder.no_proxy() } else { builder };
         let http = builder.connect_timeout(REMOTE_GRACE).build().map_err(unreachable)?;
@@ -97,7 +97,7 @@ impl Client {
         if let Route::Remote { connection, .. } = &self.route { Some(connection) } else { None }
     }
 
-    /// Starts the hub if need be, and repeats the call if the hub or the link dies under it.
+    /// Makes a call, starting the hub if necessary. Retries if the hub or the connection dies meanwhile.
     pub async fn call<C: Call>(&self, call: C) -> Result<C::Reply> {
         self.call_as(call, false).await
     }
@@ -112,7 +112,7 @@ impl Client {
         self.persist(call.hold(), attempt).await
     }
 
-    /// `None` if the hub is not there. Starts none.
+    /// Makes a call without starting a hub. Returns `None` if none is reached.
     pub async fn call_if_running<C: Call>(&self, call: C) -> Result<Option<C::Reply>> {
         Ok(self.watched(call.hold(), self.attempt(call, false)).await?.ok())
     }
@@ -135,8 +135,8 @@ impl Client {
         })
     }
 
-    /// Runs `attempt` until it reaches a hub. A link that is down is tried for as long as the call
-    /// was going to wait anyway, which is `hold`.
+    /// Repeats `attempt` until it reaches a hub. A remote hub is retried for at least `hold`, since the call
+    /// was going to wait that long anyway.
     async fn persist<T, F: Future<Output = Attempt<T>>>(
         &self,
         hold: Duration,
@@ -152,7 +152,7 @@ impl Client {
                 Err(error) if error.code == ErrorCode::Outdated => (error.message, true),
                 Err(error) => return Err(error),
             };
-            // An attempt that lasted had a working hub, so its loss is a new event.
+            // An attempt that lasted a second had a working hub, so its failure restarts the count.
             let earlier = trouble_since.filter(|_| began.elapsed() < Duration::from_secs(1));
             let trouble = trouble_since.insert(earlier.unwrap_or_else(Instant::now)).elapsed();
             let longest_pause = match &self.route {
@@ -170,7 +170,8 @@ impl Client {
                     )));
                 }
                 Route::Local { launcher, http } => {
-                    // The home may have been deleted, and a long path's shortcut leads to the old folder.
+                    // The home folder may have been deleted, and the socket's short path
+                    // would still lead to the old one.
                     *http.lock() = local_http(&self.home).map_err(failed)?;
                     if self.launch(launcher, outdated).await? {
                         continue;
@@ -213,7 +214,7 @@ async fn open(request: RequestBuilder) -> Attempt<Response> {
     let status = response.status();
     match response.json().await {
         Ok(error) => Err(error),
-        // A proxy's own way of saying that the hub is down, or that the wait was too long for it.
+        // This is a proxy saying that the hub is down, or that the wait was too long for it.
         Err(_) if status.is_server_error() => Ok(Err(format!("something on the way answered {status}"))),
         Err(_) => Err(unreachable(format!("it answered {status}, as no farhail of this version does"))),
     }

@@ -11,7 +11,7 @@ const CODEX_VARIABLES: [&str; 2] = ["CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SAN
 const WAY_OUT: &str =
     "use farhail's MCP tools, such as ask_human and notify_human, or run the command outside the sandbox";
 
-/// Whether the system forbade what failed, so that trying again has no point.
+/// Whether the operating system denied the operation, so that a retry is pointless.
 pub fn is_denial(error: &(dyn Error + 'static)) -> bool {
     iter::successors(Some(error), |&error| error.source())
         .filter_map(|error| error.downcast_ref::<io::Error>())
@@ -27,7 +27,7 @@ pub fn advice() -> Option<String> {
     is_inside.then(|| format!("This command runs in Codex's sandbox, which blocks farhail: {WAY_OUT}."))
 }
 
-/// The same for a denial, which is a sign of a sandbox even where no variable says so.
+/// Like [`advice`], for a denied operation, which suggests a sandbox even if no variable says so.
 pub fn advice_on_denial() -> String {
     advice().unwrap_or_else(|| format!("If an agent ran this in a sandbox, such as Codex's: {WAY_OUT}."))
 }

@@ -34,7 +34,7 @@ impl Client {
         exchanged.unwrap_or(Ok(Err("it does not answer".into())))
     }
 
-    /// Passes on a body that can be read only once.
+    /// Forwards an upload to the hub. It cannot be retried, because the body can be read only once.
     pub async fn relay_upload(
         &self,
         id: &FileId,
@@ -42,7 +42,7 @@ impl Client {
         holder: &Holder,
         body: Body,
     ) -> Result<Attachment> {
-        // Any call that starts the hub will do.
+        // This call only makes sure that the hub is running.
         self.call(protocol::History { limit: 0 }).await?;
         let request = self.file_request(Method::PUT, id)?.query(named).query(holder).body(body);
         self.send_file(request, limits::FILE_BYTES).await?.map_err(unreachable)
@@ -57,7 +57,7 @@ impl Client {
         self.persist(Duration::ZERO, attempt).await
     }
 
-    /// Brings the person's files from another machine's hub to where a local hub would have them.
+    /// Downloads the person's files from a remote hub, to the paths where a local hub would keep them.
     pub(super) async fn fetch(&self, files: &[Attachment]) -> Result<()> {
         for file in files.iter().filter(|file| self.connection().is_some() && !self.home.file(file).exists())
         {
@@ -89,7 +89,7 @@ impl Client {
         Ok(scratch.persist(self.home.file(file))?)
     }
 
-    /// No hub runs here to do it.
+    /// Deletes old downloads, since there is no local hub to do it.
     fn prune_fetched(&self) {
         for folder in fs::read_dir(self.home.files()).into_iter().flatten().flatten() {
             let age =

@@ -1,4 +1,4 @@
-//! Notices a hub on this machine that is there but does not answer.
+//! Detects a local hub that is running but does not answer.
 
 use std::time::Duration;
 
@@ -9,14 +9,14 @@ use super::{Client, Result, unreachable};
 use crate::platform::os;
 use crate::protocol;
 
-/// How late a reply may be before the hub is asked for a sign of life.
+/// How late a reply may be before the hub is pinged.
 const LATE: Duration = Duration::from_secs(1);
-/// How long a hub that is running gets to give that sign, since it may only be busy.
+/// How long the hub gets to answer a ping, since it may only be busy.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
 impl Client {
-    /// Runs a call that the hub may hold for `hold`, and fails soon if the hub is stopped or stuck.
-    /// It checks as the wait begins and once it is over, so that a long wait costs nothing.
+    /// Runs a call that the hub may hold for `hold`, and fails early if the hub is suspended or stuck. It
+    /// pings only at the start of the wait and after its end, so a long wait costs nothing.
     pub(super) async fn watched<T>(
         &self,
         hold: Duration,

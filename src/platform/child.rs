@@ -1,4 +1,4 @@
-//! Other programs, run so that none of them, or of their children, outlives its use.
+//! Runs other programs, and makes sure that neither they nor their children are left running.
 
 use std::io;
 use std::process::{Output, Stdio};
@@ -10,7 +10,7 @@ use tokio::process::{Child, Command};
 use crate::domain::text::excerpt;
 use crate::platform::{clock, os};
 
-/// Ends the child's whole process group when dropped: many players and helpers are shell scripts.
+/// A child whose whole process group is killed on drop, since many players and helpers are shell scripts.
 pub struct Supervised {
     pub child: Child,
     pub _group: os::Group,
@@ -38,7 +38,7 @@ pub async fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let Supervised { mut child, _group } = Supervised::spawn(command)?;
     let stdin = child.stdin.take();
-    // A program that does not read its input says what it thinks through its exit status.
+    // Ignore write errors: if the program does not read its input, its exit status says if it failed.
     let feeding = async { stdin?.write_all(input).await.ok() };
     let finished = clock::within(limit, async { tokio::join!(feeding, child.wait_with_output()).1 }).await;
     judge(finished.ok_or(Error::Stuck(limit))??)

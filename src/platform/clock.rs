@@ -7,14 +7,14 @@ use tokio::time::Instant;
 
 use crate::domain::time::Time;
 
-/// The monotonic clock stops during sleep, so a long wait looks at the wall clock this often.
+/// How often a long wait checks the wall clock, since the monotonic clock stops while the machine sleeps.
 const GLANCE: Duration = Duration::from_secs(15);
 
 pub fn now() -> Time {
     Timestamp::now().into()
 }
 
-/// Ends as soon as either clock says that `span` has passed.
+/// Waits until either the wall clock or the monotonic clock says that `span` has passed.
 pub async fn sleep(span: Duration) {
     let (wall, monotonic) = (now(), Instant::now());
     loop {
@@ -26,7 +26,7 @@ pub async fn sleep(span: Duration) {
     }
 }
 
-/// Never ends without a time.
+/// Waits until `time`, or for ever if it is `None`.
 pub async fn sleep_until(time: Option<Time>) {
     match time {
         Some(time) => sleep(time.since(now())).await,

@@ -1,4 +1,4 @@
-//! `~/.farhail`, where everything lives.
+//! The home folder, `~/.farhail`, which holds the settings, the store, the hub's socket and the logs.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use crate::platform::os;
 
 pub const VARIABLE: &str = "FARHAIL_HOME";
 
-/// Set by `--home`, which a hook has in place of the variable.
+/// The folder given with `--home`, which hooks use in place of `FARHAIL_HOME`.
 pub static CHOSEN: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
 
 #[derive(Clone, Debug)]
@@ -27,7 +27,8 @@ pub enum Lock {
 }
 
 impl Home {
-    /// No XDG variable is consulted: a host that strips the environment would get a second hub.
+    /// Finds the home folder. XDG variables are ignored, because a host that strips the environment would
+    /// find a different folder and start a second hub.
     pub fn locate() -> io::Result<Self> {
         let moved = CHOSEN
             .get()
@@ -69,7 +70,7 @@ impl Home {
         self.0.join("connection.json")
     }
 
-    /// Exists while the person has said that they are away.
+    /// A file that exists while the person has said that they are away.
     pub fn away(&self) -> PathBuf {
         self.0.join("away")
     }
@@ -78,7 +79,7 @@ impl Home {
         self.away().exists()
     }
 
-    /// Whether a hub is running, or died with work in hand.
+    /// Whether the hub's socket exists: a hub is running, or one died with work unfinished.
     pub fn has_hub(&self) -> bool {
         os::Socket::of(&self.0).is_ok_and(|socket| socket.inode().is_some())
     }
@@ -107,7 +108,7 @@ impl Home {
         })
     }
 
-    /// The process of the latest hub, which writes it into its lock.
+    /// The pid of the latest hub, which each hub writes into its lock file.
     pub fn hub_pid(&self) -> Option<u32> {
         std::fs::read_to_string(self.lock_path(Lock::Hub)).ok()?.trim().parse().ok()
     }
@@ -125,14 +126,14 @@ impl Home {
         self.lock_file(lock).and_then(|file| os::lock(&file).map(|()| file))
     }
 
-    /// `None` while another process holds it. Dropping the file, or dying, releases it.
+    /// Takes the lock, unless another process holds it. Dropping the file, or exiting, releases it.
     pub fn try_lock(&self, lock: Lock) -> io::Result<Option<File>> {
         let file = self.lock_file(lock)?;
         Ok(os::try_lock(&file)?.then_some(file))
     }
 }
 
-/// Paths in a host's JSON settings meet no shell, so a leading `~` arrives as it was written.
+/// Expands a leading `~`. No shell has done so for a path that comes from a host's JSON settings.
 pub fn expand(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
@@ -140,7 +141,7 @@ pub fn expand(path: &Path) -> PathBuf {
     }
 }
 
-/// Replaces the file whole or not at all, readable by its owner alone. A link is written through.
+/// Replaces the file atomically, readable only by its owner. For a symlink, it replaces the target.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
@@ -149,7 +150,6 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.persist(&path).map(drop).map_err(|error| error.error)
 }
 
-/// A file's bytes, a piece at a time.
 pub async fn stream(path: &Path) -> io::Result<tokio_util::io::ReaderStream<tokio::fs::File>> {
     Ok(tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 18))
 }

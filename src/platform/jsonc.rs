@@ -17,12 +17,12 @@ pub enum Error {
 }
 
 impl Document {
-    /// As lenient as farhail is with its own settings.
+    /// Parses as leniently as farhail reads its own settings.
     pub fn parse(text: &str) -> Result<Self, Error> {
         Self::parse_as(text, &ParseOptions::default())
     }
 
-    /// JSON with comments and trailing commas, which is the most that other programs read.
+    /// Parses another program's file. It allows comments and trailing commas, but nothing looser.
     pub fn parse_foreign(text: &str) -> Result<Self, Error> {
         let syntax = ParseOptions {
             allow_loose_object_property_names: false,
@@ -68,7 +68,7 @@ impl Document {
         Ok(())
     }
 
-    /// Also removes the objects that this leaves with nothing in them, not even a comment.
+    /// Removes a key, and any parent object that this leaves empty. An object with a comment in it stays.
     pub fn remove(&self, path: &[&str]) {
         let Some((last, parents)) = path.split_last() else { return };
         let Some((object, property)) =
@@ -82,7 +82,7 @@ impl Document {
         }
     }
 
-    /// Makes `item` the only one in the list that `is_its_kind`.
+    /// Puts `item` in the list at `path`, in place of all the items that match `is_its_kind`.
     pub fn put_item(
         &self,
         path: &[&str],
@@ -118,7 +118,7 @@ impl Document {
     }
 }
 
-/// The items that match, and in the others those of their own lists that do.
+/// Finds the matching items, also in the lists nested inside items that do not match.
 fn matching(list: &CstArray, matches: fn(&Value) -> bool) -> Vec<CstNode> {
     let within = |item: CstNode| {
         if item.to_serde_value().is_some_and(|item| matches(&item)) {

@@ -1,4 +1,4 @@
-//! How long the keyboard and mouse have been still, where the desktop tells.
+//! Asks the desktop how long the keyboard and mouse have been idle.
 
 use std::time::Duration;
 
@@ -9,9 +9,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 struct Probe {
     command: &'static [&'static str],
-    /// Without this variable it would be asking some other desktop, or none.
+    /// A variable that must be set. Without it, the command would ask the wrong desktop, or none.
     needs: &'static str,
-    /// What comes before the number.
+    /// The text that comes before the number in the command's output.
     label: &'static str,
     unit: fn(u64) -> Duration,
 }
@@ -47,7 +47,7 @@ pub async fn idle(environment: &SessionEnvironment) -> Option<Duration> {
     if environment.is_over_ssh() {
         return None;
     }
-    // Under Wayland, X sees only the typing in its own few windows.
+    // Under Wayland, X11 sees only the typing in X11 windows.
     let is_blind = |probe: &Probe| probe.needs == "DISPLAY" && environment.get("WAYLAND_DISPLAY").is_some();
     for probe in PROBES.iter().filter(|probe| environment.get(probe.needs).is_some() && !is_blind(probe)) {
         if let Some(idle) = ask(probe, environment).await {

@@ -44,7 +44,7 @@ impl SessionEnvironment {
         which::which_in_global(program, self.get("PATH")).ok()?.next()
     }
 
-    /// It has no streams until given some, and is killed when dropped.
+    /// A command with the client's variables. Its streams default to null, and it is killed on drop.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.envs(self.0.iter().filter(|(name, _)| VARIABLES.contains(&name.as_str())));

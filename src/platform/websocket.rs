@@ -23,7 +23,7 @@ pub struct WebSocket {
     pub close_code: Option<u16>,
 }
 
-/// Makes a `GET` ask for a WebSocket.
+/// Adds the headers that ask to upgrade a `GET` request to a WebSocket.
 pub fn request(get: RequestBuilder) -> RequestBuilder {
     get.header("connection", "upgrade")
         .header("upgrade", "websocket")

@@ -7,7 +7,7 @@ use futures_util::stream::{self, BoxStream, StreamExt};
 
 use super::Problem;
 
-/// Eleven minutes of OpenAI's raw audio.
+/// The most audio that is accepted: eleven minutes in OpenAI's raw format.
 pub const MOST_BYTES: usize = 32 << 20;
 pub const OVERSIZED: &str = "The provider's reply is over the limit of 32 MB.";
 const WAV_HEADER: usize = 44;
@@ -34,8 +34,8 @@ impl<'a> Audio<'a> {
         Self { format, chunks: stream::iter([Ok(bytes.into())]).boxed() }
     }
 
-    /// Raw 16-bit samples, under a header that claims the greatest length, as streamed WAV does.
-    /// Every player reads that, while each has flags of its own for raw audio.
+    /// Wraps raw 16-bit samples in a WAV header that claims the greatest length, as streamed WAV does. Every
+    /// player reads that, while each has its own flags for raw audio.
     pub fn pcm(rate: u32, channels: u16, samples: Chunks<'a>) -> Self {
         const UNKNOWN: u32 = 0x7fff_f000;
         let mut header = Vec::with_capacity(WAV_HEADER);
@@ -48,7 +48,7 @@ impl<'a> Audio<'a> {
         header.put_u16_le(channels * 2);
         header.put_slice(b"\x10\0data");
         header.put_u32_le(UNKNOWN);
-        // Joined to the first samples, so that no player starts for a voice that then fails.
+        // Send the header with the first samples, so that no player starts if the provider fails first.
         let mut header = Some(header);
         let chunks =
             samples.map(move |chunk| Ok([header.take().unwrap_or_default(), chunk?.into()].concat().into()));
@@ -65,7 +65,7 @@ pub fn finish_wav(bytes: &mut [u8]) {
     }
 }
 
-/// No shorter than the sound. A compressed format's is judged by a low bit rate and a slow voice.
+/// An upper bound on the sound's length. For a compressed format it assumes a low bit rate and a slow voice.
 pub fn longest_duration(format: Format, bytes: &[u8], text: &str) -> Duration {
     let wav_rate = bytes.get(28..32).and_then(|rate| rate.try_into().ok()).map(u32::from_le_bytes);
     let by_size = |rate: u32| Duration::from_secs_f64(bytes.len() as f64 / f64::from(rate.max(2000)));
@@ -76,7 +76,7 @@ pub fn longest_duration(format: Format, bytes: &[u8], text: &str) -> Duration {
     }
 }
 
-/// At a quarter of the usual speed.
+/// How long `text` takes to read aloud at a quarter of the usual speed.
 pub fn longest_reading(text: &str) -> Duration {
     Duration::from_millis(300 * text.len() as u64)
 }

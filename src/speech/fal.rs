@@ -51,7 +51,7 @@ pub async fn elevenlabs<'a>(
     Ok(Audio { format: named.unwrap_or(Format::Mp3), chunks })
 }
 
-/// The audio, and its format if its address or content type names one.
+/// Runs the model. Returns the audio, and its format if the URL or content type names one.
 async fn generate<'a>(
     service: &'a Service,
     model: &str,
@@ -69,7 +69,7 @@ async fn generate<'a>(
         .filter_map(text_at)
         .find(|text| text.starts_with("http"))
         .ok_or("fal's reply holds no audio.")?;
-    // Another host serves it, so the key stays behind.
+    // The audio is on another host, so this request must not carry the API key.
     let response = service.send(service.http.client()?.get(url)).await?;
     let extension = response.url().path().rsplit('.').next().and_then(|extension| extension.parse().ok());
     let content_type = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());

@@ -42,7 +42,7 @@ pub struct Voice {
 
 pub struct Spoken {
     pub by: &'static str,
-    /// Why it was not the chosen provider.
+    /// Why the chosen provider failed, if the system voice spoke in its place.
     pub fallback: Option<Problem>,
 }
 
@@ -61,7 +61,7 @@ impl Voice {
         }
     }
 
-    /// The setting that the chosen provider lacks.
+    /// The name of the API key setting that the chosen provider needs, if it is not set.
     pub fn missing_key(&self) -> Option<&'static str> {
         self.service()?.err()
     }
@@ -74,7 +74,7 @@ impl Voice {
         }
     }
 
-    /// Returns when the sound has ended.
+    /// Speaks through the chosen provider, or else the system voice. Returns when the sound has ended.
     pub async fn speak(&self, text: &str) -> Result<Spoken, Problem> {
         let players = Players::find(&self.environment);
         let fallback = match self.service() {
@@ -82,7 +82,7 @@ impl Voice {
                 Ok(()) => return Ok(Spoken { by: self.tts.provider.into(), fallback: None }),
                 Err(problem) => Some(service.masked(&problem)),
             },
-            // Having no key is how most people choose the system voice.
+            // A missing key is not reported, since that is how most people choose the system voice.
             Some(Err(_)) | None => None,
         };
         let engine = Engine::find(&self.tts.system, &self.environment).ok_or_else(|| NO_VOICE.to_owned());

@@ -10,7 +10,7 @@ use super::{Problem, realtime};
 
 pub const PCM_RATE: u32 = 24_000;
 
-/// OpenAI shut these down, and `/audio/speech` with them, on 2027-01-06.
+/// Whether this is a model that OpenAI shut down, along with `/audio/speech`, on 2027-01-06.
 fn is_retired(model: &str) -> bool {
     model.starts_with("tts-1") || model.starts_with("gpt-4o-mini-tts")
 }
@@ -43,7 +43,7 @@ pub async fn speech<'a>(
     match (service.send(service.request(Method::POST, "audio/speech")?.json(&body)).await, format) {
         (Ok(response), Some(format)) => Ok(Audio { format, chunks: service.chunks(response) }),
         (Ok(response), None) => Ok(Audio::pcm(PCM_RATE, 1, service.chunks(response))),
-        // The server may be a gateway to OpenAI.
+        // The server may be a gateway to OpenAI, where the model is gone, so try the Realtime API.
         (Err(refusal), _)
             if is_retired(&model)
                 && matches!(

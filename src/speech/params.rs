@@ -11,15 +11,15 @@ use self::Kind::*;
 use crate::domain::values::parse_flag;
 
 pub struct Param {
-    /// In the settings; in kebab case after the provider's prefix, it is also the flag.
+    /// Its name in the settings. The flag is the provider's prefix plus this in kebab case.
     pub key: &'static str,
-    /// In the request, with dots between the levels.
+    /// Its path in the request's JSON, such as `voice_setting.speed`.
     field: &'static str,
     pub kind: Kind,
 }
 
 pub enum Kind {
-    /// Clamped to the range, never refused.
+    /// A value outside the range is clamped, not refused.
     Number {
         min: f64,
         max: f64,
@@ -31,15 +31,15 @@ pub enum Kind {
         default: i64,
     },
     Flag(bool),
-    /// One of these, with spaces between, and its default.
+    /// The allowed values, separated by spaces, and the default.
     OneOf(&'static str, Option<&'static str>),
-    /// Any text; these are only suggestions.
+    /// Any text. The fields are suggested values, separated by spaces, and the default.
     Any(&'static str, Option<&'static str>),
     List,
 }
 
 pub trait Table {
-    /// Under `tts.params`.
+    /// The provider's key under `tts.params` in the settings.
     const SECTION: &str;
     const FLAG_PREFIX: &str;
     const PARAMS: &[Param];
@@ -161,7 +161,7 @@ impl Table for Elevenlabs {
 }
 
 impl Kind {
-    /// What a flag, a form field or a settings value means; `None` if it is not valid.
+    /// Parses the text of a flag, a form field or a setting. Returns `None` if it is not valid.
     pub fn parse(&self, text: &str) -> Option<Value> {
         let text = text.trim();
         let number = || text.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite());
@@ -193,7 +193,7 @@ impl Kind {
     }
 }
 
-/// `1` and not `1.0`.
+/// Makes a JSON number, writing a whole one as `1` and not `1.0`.
 fn plain(number: f64) -> Value {
     if number.fract() == 0.0 { (number as i64).into() } else { number.into() }
 }
@@ -208,7 +208,7 @@ pub struct Params<T> {
 }
 
 impl<T: Table> Params<T> {
-    /// An invalid value gives way to the default.
+    /// The value from the settings, or the default if that is missing or invalid.
     fn value(&self, param: &Param) -> Option<Value> {
         let given = self.given.get(param.key).and_then(|value| match (value, &param.kind) {
             (Value::Array(items), List) => {

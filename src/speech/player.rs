@@ -18,13 +18,13 @@ use crate::platform::session_environment::SessionEnvironment;
 
 /// A player that is still running this long after its sound should have ended is stuck.
 pub const GRACE: Duration = Duration::from_secs(5);
-/// Keeps a provider that trickles for ever from holding the queue.
+/// The limit on a download, so that a provider that never finishes cannot block the speech queue.
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(300);
 const FILE_VARIABLE: &str = "FARHAIL_SOUND";
 const ANY: &[Format] = &[Wav, Mp3, Opus, Aac, Flac];
 
 struct Player {
-    /// Its presence shows that the player is installed.
+    /// The program to look for on `PATH`.
     name: &'static str,
     formats: &'static [Format],
     input: Input,
@@ -38,7 +38,7 @@ enum Input {
     Script(&'static [&'static str]),
 }
 
-/// Those that start fastest come first.
+/// The known players, with those that start fastest first.
 const PLAYERS: &[Player] = &[
     Player { name: "afplay", formats: &[Wav, Mp3, Aac, Flac], input: Input::File },
     Player { name: "pw-play", formats: &[Wav], input: Input::Stdin(&["/dev/stdin"]) },
@@ -59,7 +59,7 @@ const PLAYERS: &[Player] = &[
     Player {
         name: "termux-media-player",
         formats: ANY,
-        // It returns at once, and can only be asked whether it is done.
+        // It returns at once, so the script polls until the sound has ended.
         input: Input::Script(&[
             "sh",
             "-c",
@@ -191,7 +191,7 @@ impl<'a> Players<'a> {
     }
 }
 
-/// Ends early if the player does.
+/// Writes the sound to the player's stdin as it arrives. Stops early if the player exits.
 async fn feed(stdin: Option<tokio::process::ChildStdin>, mut sound: watch::Receiver<Sound>) -> Option<()> {
     let (mut stdin, mut sent) = (stdin?, 0);
     loop {

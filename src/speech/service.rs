@@ -42,7 +42,7 @@ impl Service {
         Self { name, http: Http::new(name, base, network), base: base.to_owned(), scheme, key }
     }
 
-    /// As opposed to a compatible server.
+    /// Whether this is OpenAI itself, and not a compatible server.
     pub fn is_openai(&self) -> bool {
         url::Url::parse(&self.base).is_ok_and(|url| url.host_str() == Some("api.openai.com"))
     }
@@ -51,7 +51,7 @@ impl Service {
         mask(problem, &self.key)
     }
 
-    /// A model takes longer to answer than a chat service.
+    /// How long to wait for the provider. A model takes longer to answer than a chat service.
     pub fn patience(&self) -> Duration {
         self.http.timeout(0) * 2
     }
@@ -72,7 +72,7 @@ impl Service {
             return Ok(response);
         }
         let detail = match status {
-            // The service's own words would repeat part of the key.
+            // The provider's own message would repeat part of the key.
             StatusCode::UNAUTHORIZED => "Check the API key.".into(),
             _ => {
                 let body: serde_json::Value = self.json(response).await.unwrap_or_default();

@@ -33,7 +33,7 @@ pub enum Provider {
 impl Provider {
     pub const NAMES: &str = "openai fal-minimax fal-elevenlabs system";
 
-    /// The markup that the provider reads, for the agent.
+    /// Tells the agent which markup for pauses and sounds this provider understands.
     pub fn hint(self) -> &'static str {
         match self {
             Self::FalMinimax => {
@@ -100,7 +100,7 @@ impl Keys {
 }
 
 impl Key {
-    /// A compatible server may need no key.
+    /// OpenAI or a compatible server. `None` if OpenAI itself has no key; other servers may need none.
     pub(super) fn at_openai(&self, network: &net::Settings) -> Option<Service> {
         let base = BaseUrl::or(self.base_url.as_ref(), "https://api.openai.com/v1");
         let service = Service::new("OpenAI", base, "Bearer", self.api_key.clone(), network);

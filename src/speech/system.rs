@@ -15,7 +15,7 @@ use crate::platform::{child, home};
 
 const WINDOWS_SCRIPT: &str = "[Console]::InputEncoding = [Text.Encoding]::UTF8; Add-Type -AssemblyName System.Speech; \
     (New-Object Speech.Synthesis.SpeechSynthesizer).Speak([Console]::In.ReadToEnd())";
-/// For a neural voice to load its model.
+/// Extra time for a neural voice to load its model.
 const START_UP: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -55,14 +55,14 @@ impl Engine {
         matches!(self.program, Program::Piper | Program::EspeakNg | Program::Espeak)
     }
 
-    /// Returns the program's name.
+    /// Speaks `text`, and returns the name of the program that did.
     pub async fn speak(mut self, text: &str, players: &Players<'_>) -> Result<&'static str, Problem> {
         let (name, needs_player) = (self.program.into(), self.needs_player());
         if needs_player {
             players.need(Format::Wav)?;
         }
-        // `say` takes what is in double brackets for commands, and espeak for phonemes; espeak
-        // also has commands that start with a control character.
+        // Break up `[[`, which starts a command for `say` and phonemes for espeak. Remove control characters,
+        // which start espeak's commands.
         let words = text.replace('[', "[ ").replace(char::is_control, " ");
         let limit = audio::longest_reading(text) + GRACE + START_UP;
         let output = child::run(&mut self.command, words.as_bytes(), limit)

@@ -15,7 +15,7 @@ const DEFAULT_MODEL: &str = "gpt-transcribe";
 const MOST_BYTES: u64 = 25 << 20;
 
 pub struct Transcriber {
-    /// Absent when it is turned on and there is no key.
+    /// `None` if the API key is missing.
     service: Option<Service>,
     settings: Transcribe,
 }
@@ -27,7 +27,7 @@ struct Transcript {
 
 impl Transcriber {
     pub fn new(settings: &Transcribe, keys: &Keys, network: &net::Settings) -> Option<Self> {
-        // The key for speaking goes to no server but its own.
+        // The key in `keys.openai` must not be sent to a separate transcription server.
         let key = match &settings.base_url {
             Some(_) => Key { api_key: settings.api_key.clone(), base_url: settings.base_url.clone() },
             None => Key {

@@ -1,4 +1,4 @@
-//! The credentials in a parsed shell script. Programs, hosts, paths and refs are never among them.
+//! Finds the credentials in a parsed shell script. Programs, hosts, paths and git refs never count.
 
 use std::ops::Range;
 
@@ -8,18 +8,19 @@ use super::variables::{Use, Uses};
 use super::{Finding, Kind, values};
 use crate::domain::shell::{Part, Role, SUBSTITUTION, Script, Word};
 
-/// Its ranges are within the original text.
+/// What was found in a script. The ranges are positions in the original text.
 #[derive(Default)]
 pub struct Credentials {
     pub findings: Vec<Finding>,
-    /// The words that say what is run, and on what.
+    /// The words that must stay visible, because they say what is run and on what.
     pub in_view: Vec<Range<usize>>,
 }
 
 pub fn credentials(script: &Script, options: Options) -> Credentials {
     let mut reader = Reader::default();
     reader.script(script, Context { options, is_exact: true });
-    // Only now is it known what becomes of each variable. A value that is run may assign more.
+    // Assignments come last, once we know how each variable is used. A value that is run as a script may hold
+    // further assignments, hence the loop.
     while !reader.assignments.is_empty() {
         reader.uses.settle();
         for (word, context) in std::mem::take(&mut reader.assignments) {
@@ -29,7 +30,7 @@ pub fn credentials(script: &Script, options: Options) -> Credentials {
     reader.found
 }
 
-/// The passwords that options hold in a command which stands within other text.
+/// Finds passwords such as the `X` of `mysql -pX` in a command that is part of other text, such as a log.
 pub fn passwords(text: &str, command: Range<usize>, options: Options) -> Vec<Finding> {
     let Some(script) = options.deeper().and_then(|_| Script::parse_within(text, command)) else {
         return Vec::new();
@@ -123,7 +124,7 @@ impl Reader {
                 if let Some(colon) = word.text.find(':') {
                     self.value(&word.tail(colon + 1), Confidence::Certain, context);
                 }
-                // A token often stands in place of the user.
+                // The user name may itself be a token.
                 self.scan(&word, context);
             }
             Role::Data => self.scan(&word, context),
@@ -135,7 +136,7 @@ impl Reader {
         self.found.in_view.extend(word.origins(0..word.text.len()));
     }
 
-    /// Only a URL has room for a credential.
+    /// Keeps a path, host or ref visible. In a URL, the parts around the host may still be masked.
     fn target(&mut self, word: &Word, context: Context) {
         let text = word.text.as_str();
         let Some(separator) = text.find("://") else {
@@ -195,7 +196,7 @@ impl Reader {
         }
     }
 
-    /// Masks all of `word` that is literal, if it can be a credential.
+    /// Records the literal parts of `word` as a credential, if it can be one. Returns whether it did.
     fn value(&mut self, word: &Word, confidence: Confidence, context: Context) -> bool {
         let mut value = word.text.as_str();
         if !context.is_exact {
@@ -211,7 +212,7 @@ impl Reader {
     }
 
     fn scan(&mut self, word: &Word, context: Context) {
-        // Operators mean nothing within a word that is one URL.
+        // In a word that is just a URL, `&` and `;` are not shell operators.
         let is_url = !word.text.contains(char::is_whitespace)
             && word.text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme));
         let mut options = context.options;
@@ -224,16 +225,17 @@ impl Reader {
     }
 }
 
-/// What the words before say of the next one, as in `--token X` and `config set password X`.
+/// How strongly the earlier words suggest that the next is a credential, as in `--token X` and
+/// `config set password X`.
 fn named_by(earlier: &[Part]) -> Option<Confidence> {
     let (last, earlier) =
         earlier.split_last().filter(|(last, _)| matches!(last.role, Role::Data | Role::Option))?;
     let name = last.word.text.as_str();
     let verb = earlier.iter().rev().take(3).find(|part| !part.word.text.starts_with('-'));
     let most = match name {
-        // On macOS, `rm a --token b` removes all three.
+        // It may not be an option at all: on macOS, `rm a --token b` removes three files.
         _ if last.role == Role::Option => Confidence::Possible,
-        // These more often take a secret's name.
+        // These usually take the name of a secret, not its value.
         "--secret" | "--key" => Confidence::Likely,
         _ if name.starts_with('-') && name.len() > 3 => Confidence::Certain,
         _ if verb.is_some_and(|verb| matches!(&*verb.word.text, "set" | "config")) => Confidence::Certain,

@@ -1,33 +1,33 @@
-//! Tells credential files by their name and by their content, and masks the secrets in other files.
+//! Recognises credential files by name and by content, and masks the secrets in other files.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::{Finding, Kind, Own, Purpose, find, lists, mask_of};
 
-/// Without a leading dot, and with `_` between a folder and its file, as the hub stores a name.
+/// Names of credential files, as the hub stores them: `.kube/config` is `kube_config`.
 const NAMES: &str = "env envrc netrc npmrc pypirc pgpass my.cnf htpasswd git-credentials vault-token s3cfg boto \
                      dockercfg credentials credentials.json credentials.toml credentials.tfrc.json kubeconfig \
                      application_default_credentials.json secrets.json secrets.yml secrets.yaml secrets.toml \
                      terraform.tfstate id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk kube_config \
                      docker_config.json gh_hosts.yml codex_auth.json gemini_oauth_creds.json etc_shadow";
 const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx keytab";
-/// What follows `.env.` in the name of a file with real values, and not in `.env.example` or `env.rs`.
+/// Suffixes that mark a file of real values, as in `.env.local` but not `.env.example` or `env.rs`.
 const STAGES: &str = "local dev development test testing stage staging prod production ci secret secrets";
 const BACKUPS: &str = "bak backup old orig save";
 
 const CHUNK_BYTES: u64 = 256 << 10;
-/// A secret that starts this near a chunk's end may be cut, and is left to the next round.
+/// A secret that starts this near the end of a chunk may be cut off, so it is handled with the next chunk.
 const MARGIN: usize = 8 << 10;
 
-/// What a file holds, in rising order of gravity.
+/// What a file holds, from least to most sensitive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Holding {
     #[default]
     NoSecret,
     /// Text with secrets in it, such as a log, which can be sent once they are masked.
     SomeSecrets,
-    /// A token in a file that is no text, which a mask would damage.
+    /// A token in a binary or UTF-16 file, which masking would damage.
     EmbeddedToken,
     /// Settings with a credential among them, as in `.env`.
     Credentials,
@@ -45,7 +45,7 @@ pub fn is_credential_name(name: &str) -> bool {
         || name.rsplit_once('.').is_some_and(|(_, extension)| lists(EXTENSIONS, extension))
 }
 
-/// If `path` is a credential file, a name that says so without the rest of the path.
+/// If `path` is a credential file, returns a file name that shows it, such as `.kube_config`.
 pub fn credential_name(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy();
     let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
@@ -70,7 +70,7 @@ pub fn inspect(mut file: impl Read, own: &Own, mut masked: impl Write) -> io::Re
         if encoding == Encoding::Text {
             window = with_masks(&window, &text, &findings);
         }
-        // The end is read again with the next chunk, so that no secret is cut from its name.
+        // Keep the tail for the next round, so that no secret is separated from its name.
         let done = if is_last { window.len() } else { window.len().saturating_sub(4 * MARGIN) };
         masked.write_all(&window[..done])?;
         window.drain(..done);
@@ -83,7 +83,7 @@ pub fn inspect(mut file: impl Read, own: &Own, mut masked: impl Write) -> io::Re
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
     Text,
-    /// As PowerShell writes its logs.
+    /// PowerShell writes its logs in this.
     Utf16,
     Binary,
 }
@@ -97,7 +97,7 @@ impl Encoding {
         }
     }
 
-    /// For [`Self::Text`], each byte keeps its place.
+    /// Decodes `bytes`. For [`Self::Text`], offsets in the result match those in `bytes`.
     fn text(self, bytes: &[u8]) -> String {
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
@@ -112,7 +112,7 @@ impl Encoding {
             (Kind::Own, _) => Holding::OwnCredential,
             (Kind::PrivateKey, _) => Holding::PrivateKey,
             (_, Self::Text) => Holding::SomeSecrets,
-            // Compressed data spells `pw=` by chance.
+            // Compressed data can contain `pw=` by chance.
             (Kind::Value, Self::Binary) if !is_in_variable_line(text, finding) => Holding::NoSecret,
             (_, Self::Binary | Self::Utf16) => Holding::EmbeddedToken,
         }
@@ -145,7 +145,7 @@ fn with_masks(bytes: &[u8], text: &str, findings: &[Finding]) -> Vec<u8> {
 fn is_settings(text: &str) -> bool {
     let is_assignment = |line: &str| {
         line.trim_start_matches("export ").split_once('=').is_some_and(|(name, value)| {
-            // A line of a log can be a row of pairs.
+            // A log line such as `level=info token=x` is not a setting.
             let is_row = value.split(' ').skip(1).any(|word| word.find('=').is_some_and(|at| at > 0));
             name.trim_end().bytes().all(super::scan::is_word_byte) && !is_row
         })

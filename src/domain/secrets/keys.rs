@@ -1,14 +1,14 @@
-//! Private keys in PEM, OpenSSH, PGP and PuTTY form: in a file, a string, a diff or a log.
+//! Finds private keys in PEM, OpenSSH, PGP and PuTTY form, in a file, a string, a diff or a log.
 //!
-//! Either marker is enough, since `head` and `tail` leave only one.
+//! A `BEGIN` or an `END` marker alone is enough, since `head` and `tail` leave only one.
 
 use std::ops::Range;
 
 use super::{Finding, Kind, run_length};
 
-/// How far from a lone marker the key is looked for. One of 8,192 bits fits.
+/// How many bytes from a lone marker are searched. That is enough for an 8,192-bit key.
 const REACH: usize = 8 << 10;
-/// Keys are written in lines of 64 characters or more.
+/// A run of base64 this long counts as a line of a key. Real lines have 64 characters or more.
 const FULL_LINE: usize = 40;
 const PUTTY_MARKER: &str = "Private-Lines: ";
 
@@ -73,7 +73,7 @@ fn material(text: &str, body: Range<usize>, follows_marker: bool) -> Vec<Range<u
         }
         let (line, rest) = (&text[at..at + length], &text[at + length..]);
         let ends_line = rest.starts_with(['\n', '\r', '\\', '"', '\'']) || rest.starts_with(" -----");
-        // Commands that stand between the markers are nearly always in lower case.
+        // Require a capital or `=`, so that a command between the markers is not taken for the key.
         let is_key = line.contains(|c: char| c.is_ascii_uppercase() || c == '=')
             && (length >= FULL_LINE
                 || is_adjacent && (ends_line || rest.is_empty())

@@ -1,9 +1,8 @@
 //! Finds credentials in what an agent sends, and masks them without hiding anything else.
 //!
-//! Any text is scanned word by word for token shapes, private keys, and values that are named as
-//! credentials. Those rules never take in a shell operator or a second word, so they are safe on
-//! text of unknown kind. Where a question holds a shell command, the command is parsed, and the
-//! parse has the last word on what must stay in view.
+//! All text is scanned word by word for known token formats, private keys, and values with a name such as
+//! `PASSWORD`. These rules never mask a shell operator or a second word, so they are safe on any text. A
+//! shell command in a question is also parsed, and the parse decides what must stay visible.
 
 mod commands;
 pub mod files;
@@ -28,14 +27,14 @@ use crate::domain::text::{Format, Text, Unit, html};
 
 const MOST_KEPT_CHARS: usize = 4;
 
-/// What the text is for. It settles what to do with a word that could be a secret or a command.
+/// What the text is for. This decides whether to mask a word that could be a secret or part of a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// Nothing is decided on it, so the word is masked.
+    /// The person decides nothing from it, so such a word is masked.
     Notice,
-    /// The word is shown where the text reads as a command.
+    /// Such a word is shown wherever the text looks like a command.
     Question,
-    /// Likewise, and a code block that is marked as shell always counts as a command.
+    /// Like `Question`, and a code block that is marked as shell always counts as a command.
     Approval,
 }
 
@@ -45,12 +44,12 @@ struct Finding {
     kind: Kind,
 }
 
-/// In order of gravity.
+/// The kind of secret, from least to most sensitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
-    /// Known by its name or its place.
+    /// Recognised by its name or position, as in `PASSWORD=x`.
     Value,
-    /// Known by its shape.
+    /// Recognised by its format, as in `ghp_…`.
     Token,
     PrivateKey,
     /// One of farhail's own credentials.
@@ -69,7 +68,7 @@ pub fn mask(text: &str, purpose: Purpose, own: &Own) -> String {
     masked + &text[copied..]
 }
 
-/// Like [`mask`], and keeps HTML valid.
+/// Like [`mask`], but keeps HTML valid, if necessary by turning it into plain text.
 pub fn mask_text(text: &Text, purpose: Purpose, own: &Own) -> Text {
     let masked = Text { source: mask(&text.source, purpose, own), format: text.format };
     let Some(Ok(visible)) = (text.format == Format::Html).then(|| html::visible(&text.source)) else {
@@ -83,13 +82,13 @@ pub fn mask_text(text: &Text, purpose: Purpose, own: &Own) -> Text {
     }
 }
 
-/// For text that is printed or shortened outside the hub, where farhail's own credentials are not known.
+/// Masks text outside the hub, where farhail's own credentials are not known.
 pub fn mask_recognisable(text: &str) -> String {
     mask(text, Purpose::Notice, &Own::default())
 }
 
-/// The start of `text`, in about `bytes`. What is cut in two can no longer be recognised, so this
-/// masks first, and never cuts a word.
+/// Shortens `text` to about `bytes`. It masks first and never cuts a word, because half a
+/// secret could no longer be recognised.
 pub fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
@@ -101,7 +100,7 @@ pub fn clip(text: &str, bytes: usize) -> String {
     }
 }
 
-/// In order, and without overlaps.
+/// Finds the secrets in `text`, sorted and without overlaps.
 fn find(text: &str, purpose: Purpose, own: &Own) -> Vec<Finding> {
     let scripts = regions::scripts(text, purpose);
     let mut findings = scan::scan(text, scan::Options::new(purpose));
@@ -115,7 +114,7 @@ fn find(text: &str, purpose: Purpose, own: &Own) -> Vec<Finding> {
     }
     findings.extend(scripts.into_iter().flat_map(|script| script.credentials.findings));
     findings.extend(own.find(text, &in_view));
-    // Only a mask itself is passed over, so imitating one gains nothing.
+    // Skip what is already masked, but only the mask itself, so that a fake mask cannot shield a secret.
     findings.retain(|finding| {
         let Range { start, end } = finding.range;
         text[end.min(start + mask_length(&text[start..]))..end].contains(char::is_alphanumeric)
@@ -131,13 +130,13 @@ fn find(text: &str, purpose: Purpose, own: &Own) -> Vec<Finding> {
     findings
 }
 
-/// `ranges` are in order, and without overlaps.
+/// Whether `range` overlaps any of `ranges`, which must be sorted and must not overlap each other.
 fn touches(ranges: &[Range<usize>], range: &Range<usize>) -> bool {
     let first = ranges.partition_point(|other| other.end <= range.start);
     ranges.get(first).is_some_and(|other| other.start < range.end)
 }
 
-/// It has no space or quote, so a command splits into the same words with it.
+/// The mask for a secret. It has no space or quote, so a masked command splits into the same words.
 fn mask_of(secret: &str) -> String {
     let length = secret.chars().count();
     let kept: String = secret.chars().take(MOST_KEPT_CHARS.min(length / 4)).take_while(is_kept).collect();
@@ -163,7 +162,7 @@ fn lists(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-/// The length of the start of `text` whose bytes all fit.
+/// The number of leading bytes of `text` for which `fits` is true.
 fn run_length(text: &str, fits: impl Fn(u8) -> bool) -> usize {
     text.bytes().position(|byte| !fits(byte)).unwrap_or(text.len())
 }

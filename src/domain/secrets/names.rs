@@ -4,7 +4,7 @@ use heck::ToSnakeCase;
 
 use super::lists;
 
-/// In rising order. The lower it is, the more the value itself has to look like a secret.
+/// From weakest to strongest. The weaker the name, the more the value itself has to look like a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Confidence {
     /// As for `key`. The value has to be long and random.
@@ -16,20 +16,20 @@ pub enum Confidence {
 }
 
 const LONGEST: usize = 100;
-/// These count also at the end of a longer word, as in `PGPASSWORD`.
+/// Words that name a credential, even at the end of a longer word, as in `PGPASSWORD`.
 const ENDINGS: &str = "password passwd passphrase secret token apikey accesskey secretkey privatekey sshpass \
                        dbpass pgpass storepass keypass requirepass mnemonic";
-/// These make a key a secret one.
+/// Words that make a following `key` a secret, as in `API_KEY`.
 const SECRET_KEYS: &str = "api access secret private encryption encrypt signing master license auth account \
                            app session client admin service jwt hmac aes shared subscription deploy";
 const OTHER_KEYS: &str = "public pub cache sort primary partition idempotency foreign object s3 row hash range \
                           routing lookup project issue host gpg";
-/// A name that ends in one of these tells about a credential, and does not hold it.
+/// Last words of names that describe a credential without holding it, as in `PASSWORD_FILE`.
 const ABOUT: &str = "file path dir url uri host endpoint server name id ids arn ref command cmd helper program \
                      type kind mode ttl expiry expires at length size count limit policy header env var stdin \
                      prompt label field store provider source version branch user username";
 
-/// An option that starts with one of these acts on a credential, and what follows it says whose.
+/// First words of options that act on a credential. In `--reset-password ada`, the value is a user.
 const ACTIONS: &str =
     "reset rotate delete remove revoke generate change print prompt read create renew clear";
 
@@ -63,7 +63,7 @@ pub fn confidence(name: &str) -> Option<Confidence> {
     })
 }
 
-/// A quick test that spares most words the rest.
+/// A quick filter for words that may name a credential, so that most words skip the slower checks.
 pub fn has_hint(name: &str) -> bool {
     let mut recent = [0; 3];
     for byte in name.bytes() {

@@ -1,4 +1,4 @@
-//! farhail's own credentials, which are known word for word.
+//! Finds farhail's own credentials, whose exact values are known.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub struct Own(Vec<(String, Rarity)>);
 /// How unlikely a credential is to turn up by chance.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rarity {
-    /// Such as `alerts`. It is masked only where the text says what it is.
+    /// Such as `alerts`. It is masked only where the text labels it, as in `topic: alerts`.
     Common,
     /// Such as `deploy-alerts`. It is masked as a whole word, unless a command acts on it.
     Rare,
@@ -43,7 +43,7 @@ impl Own {
         Self(forms)
     }
 
-    /// `in_view` has the programs, hosts and paths of the commands in `text`.
+    /// `in_view` holds the ranges of the programs, hosts and paths of the commands in `text`.
     pub(super) fn find(&self, text: &str, in_view: &[Range<usize>]) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (form, rarity) in &self.0 {
@@ -77,7 +77,8 @@ fn rarity(secret: &str, is_name: bool) -> Rarity {
     }
 }
 
-/// As in `ntfy.sh/alerts`, `topic: alerts` and `ada:pass@proxy`.
+/// Whether the text around a word marks it as a credential, as in `ntfy.sh/alerts`,
+/// `topic: alerts` and `ada:pass@proxy`.
 fn is_introduced(before: &str, after: &str, is_in_view: bool) -> bool {
     let recent = |bytes: usize| {
         String::from_utf8_lossy(&before.as_bytes()[before.len().saturating_sub(bytes)..]).to_lowercase()
@@ -91,7 +92,7 @@ fn is_introduced(before: &str, after: &str, is_in_view: bool) -> bool {
         || !is_in_view && ["topic", "password"].iter().any(|name| words.ends_with(name))
 }
 
-/// Encoders differ in the case of `%2f`.
+/// Turns `%2F` into `%2f`, since encoders write either.
 fn lower_escapes(encoded: &str) -> String {
     let mut pieces = encoded.split('%');
     let first = pieces.next().unwrap_or_default().to_owned();

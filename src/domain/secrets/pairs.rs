@@ -6,7 +6,7 @@ use super::names::{self, Confidence};
 use super::scan::Options;
 use super::{lists, mask_length, run_length, values};
 
-/// No credential is longer, and the limit keeps the scan linear.
+/// The longest value that is read. The limit keeps the scan linear, and real credentials are shorter.
 const LONGEST_VALUE: usize = 4096;
 
 /// What stands between a name and its value.
@@ -64,7 +64,7 @@ pub fn values(text: &str, name: Range<usize>, options: Options) -> Vec<Range<usi
 
 fn separator<'a>(before: &str, after: &'a str) -> Option<(Separator, &'a str)> {
     let after = colours_off(after);
-    // The end of a quoted key, of an index such as `env["TOKEN"]`, or of bold text.
+    // Skip what closes a quoted key, an index such as `env["TOKEN"]`, or bold text.
     let closing = after.bytes().take(4).take_while(|byte| b"\\\"'`]*".contains(byte)).count();
     let rest = blanks_off(&after[closing..]);
     let is_spaced = rest.len() + closing < after.len();
@@ -76,7 +76,7 @@ fn separator<'a>(before: &str, after: &'a str) -> Option<(Separator, &'a str)> {
         [b':', b'-' | b'=', ..] if before.ends_with("${") => return Some((Separator::Default, &rest[2..])),
         [b':', b'=', ..] | [b'=', b'>', ..] => (Separator::SpacedEquals, &rest[2..]),
         [b'=', ..] if is_spaced => (Separator::SpacedEquals, &rest[1..]),
-        // After `TOKEN= ` comes a command, and no value.
+        // Keep the blanks: in `TOKEN= reboot`, the next word is a command and not the value.
         [b'=', ..] => return Some((Separator::Equals, colours_off(&rest[1..]))),
         [b':', b'*', b'*', b' ', ..] => (Separator::Colon, &rest[3..]),
         [b':', b' ' | b'\t' | b'"' | b'\'' | b'\\' | 0x1b, ..] => (Separator::Colon, &rest[1..]),
@@ -99,7 +99,7 @@ fn entry_value(after_name: &str) -> Option<&str> {
     Some(blanks_off(next[key.len()..].trim_start_matches('"').strip_prefix(':')?))
 }
 
-/// The text up to the bracket, if a quoted first argument opens at the end of `before`.
+/// If `before` ends in the start of a call, such as `getenv("`, returns the text before the bracket.
 fn call_before(before: &str) -> Option<&str> {
     blanks_off_end(before.strip_suffix(['\'', '"'])?).strip_suffix('(')
 }
@@ -115,14 +115,14 @@ fn colours_off(mut text: &str) -> &str {
     text
 }
 
-/// The length of an app password as Google shows it, in four groups of four letters, if that is all the line.
+/// The length of a Google app password (`abcd efgh ijkl mnop`), if one fills the rest of the line.
 fn grouped_length(text: &str) -> Option<usize> {
     let line = &text[..run_length(text, |byte| byte == b' ' || byte.is_ascii_lowercase())];
     let is_grouped = line.len() == 19 && line.split(' ').all(|group| group.len() == 4);
     (is_grouped && text[line.len()..].chars().next().is_none_or(char::is_control)).then_some(line.len())
 }
 
-/// Its ranges are within `rest`.
+/// The ranges that these methods return are positions in `rest`.
 impl Pair<'_> {
     fn value(&self) -> Option<Range<usize>> {
         if self.separator == Separator::Space && lists("identified", self.name) {
@@ -174,7 +174,7 @@ impl Pair<'_> {
         self.checked(range, named.min(most))
     }
 
-    /// The scheme stays, as in `Bearer …`.
+    /// The credential in an `Authorization` header, without a scheme such as `Bearer`.
     fn authorization(&self) -> Option<Range<usize>> {
         let start = self.quoted(0).map_or(0, |inner| inner.start);
         let scheme = start + run_length(&self.rest[start..], |byte| byte.is_ascii_alphabetic());
@@ -236,7 +236,7 @@ impl Pair<'_> {
         if let Some(length) = grouped_length(rest).filter(|_| !self.options.is_cautious) {
             return start..start + length;
         }
-        // As in `-e "PASSWORD=x"`, or a line of `env`: nothing but the value is left.
+        // In `-e "PASSWORD=x"` or a line of `env` output, all the rest is the value, even a `&`.
         let is_all_value = !self.options.is_cautious
             && self.separator == Separator::Equals
             && !self.name.contains(|c: char| c.is_ascii_lowercase())
@@ -278,7 +278,7 @@ impl Pair<'_> {
         indent.is_empty() || indent.ends_with('\n')
     }
 
-    /// As in YAML, where a sentence would go on.
+    /// Whether the pair is alone on its line, as in YAML and unlike in a sentence.
     fn is_whole_line(&self, value: &Range<usize>) -> bool {
         let after = blanks_off(&self.rest[value.end..]);
         self.starts_line() && (after.is_empty() || after.starts_with(['\n', '\r', '#']))

@@ -15,7 +15,7 @@ pub struct Region {
     pub is_certain: bool,
 }
 
-/// In order, and without overlaps.
+/// Finds the shell commands in `text`, sorted and without overlaps.
 pub fn scripts(text: &str, purpose: Purpose) -> Vec<Region> {
     let mut search = Search { text, options: Options::new(purpose), regions: Vec::new() };
     if purpose == Purpose::Notice {
@@ -29,7 +29,7 @@ pub fn scripts(text: &str, purpose: Purpose) -> Vec<Region> {
         let language = fence.opening[fence.marker.len()..].trim();
         let is_shell = lists("sh bash zsh shell", language);
         let is_taken = is_shell && purpose == Purpose::Approval && search.take(fence.body.clone(), true);
-        // A diff or a data file is no command, whatever its lines look like.
+        // A diff or a data file is not a command, whatever its lines look like.
         if !is_taken
             && (is_shell || language.is_empty() || lists("console text txt plaintext fish", language))
         {
@@ -47,7 +47,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The lines that start with `$ `, as in a transcript or the report of `farhail run`.
+    /// Parses the lines that start with `$ `, as in a transcript or the report of `farhail run`.
     fn prompts(&mut self) {
         let text = self.text;
         for at in memchr::memmem::find_iter(text.as_bytes(), "$ ") {

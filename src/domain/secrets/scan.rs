@@ -1,4 +1,4 @@
-//! One pass over text of any kind, which hands each word to the rules that it may start.
+//! Scans any text in one pass, and gives each word to the rules that may match there.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -6,15 +6,15 @@ use std::ops::Range;
 use super::{Finding, Kind, Purpose, commands, keys, pairs, run_length, shapes, urls, variables};
 use crate::domain::shell;
 
-/// How many scripts within scripts are parsed. Deeper ones are only scanned.
+/// How deeply nested scripts are parsed. Deeper ones are only scanned.
 const MOST_DEPTH: usize = 5;
 const LONGEST_PROGRAM: usize = 13;
-/// The limit keeps the scan linear.
+/// The longest pattern or replacement of sed that is read. The limit keeps the scan linear.
 const LONGEST_PATTERN: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    /// The text may be a command that someone decides on, so paths, hosts and operators must stay.
+    /// Whether the text may be a command to approve, so that paths, hosts and operators must stay visible.
     pub is_cautious: bool,
     depth: usize,
 }
@@ -24,7 +24,7 @@ impl Options {
         Self { is_cautious: purpose != Purpose::Notice, depth: 0 }
     }
 
-    /// For a script within the text. `None` once that is too deep to parse.
+    /// The options for a nested script, or `None` if it is nested too deeply to parse.
     pub fn deeper(self) -> Option<Self> {
         (self.depth < MOST_DEPTH).then_some(Self { depth: self.depth + 1, ..self })
     }
@@ -52,7 +52,7 @@ pub fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.')
 }
 
-/// The letters of `\n`, `%3D` and a colour code are no part of the word that follows.
+/// How many bytes to skip, so that the end of `\n`, `%3D` or a colour code does not join the next word.
 fn escape_length(bytes: &[u8]) -> usize {
     match bytes {
         [b'\\', b'n' | b'r' | b't', ..] => 2,
@@ -75,12 +75,12 @@ struct Scanner<'a> {
     run_variables: Option<HashSet<&'a str>>,
     /// Where the last named value ended. No part of the text is read as a value twice.
     named_to: usize,
-    /// Likewise for commands.
+    /// Where the last parsed command ended, so that none is parsed twice.
     parsed_to: usize,
 }
 
 impl Scanner<'_> {
-    /// Returns where to go on.
+    /// Applies the rules to one word, and returns where the scan continues.
     fn word(&mut self, word: Range<usize>) -> usize {
         let text = self.text;
         if word.len() < 2 {
@@ -99,7 +99,8 @@ impl Scanner<'_> {
         end
     }
 
-    /// In sed's `s/TOKEN=.*/TOKEN=x/`, a value ends at the delimiter. Returns where the substitution ends.
+    /// Scans each half of sed's `s/TOKEN=.*/TOKEN=x/` separately, so that a value ends at the delimiter.
+    /// Returns where the substitution ends.
     fn substitution(&mut self, word: Range<usize>) -> Option<usize> {
         let text = self.text;
         let stands_alone = text[..word.start].chars().next_back().is_none_or(|c| " '\";".contains(c));
@@ -139,8 +140,8 @@ impl Scanner<'_> {
         }
     }
 
-    /// Options such as `-p` hold a password only for some programs, so their commands are parsed
-    /// also where they stand in a log, a diff or a sentence.
+    /// Parses a command even in a log, a diff or a sentence, because whether `-p` holds a
+    /// password depends on the program.
     fn command(&mut self, program: Range<usize>) {
         let text = self.text;
         if !text[program.end..].starts_with(' ') || !shell::takes_passwords(&text[program.clone()]) {

@@ -1,7 +1,7 @@
-//! Tokens that are known by their shape alone.
+//! Finds tokens by their format alone.
 //!
 //! Most prefixes and lengths are facts from the rules of gitleaks (<https://github.com/gitleaks/gitleaks>).
-//! The lengths here are lower bounds, since services lengthen their tokens over time.
+//! The lengths here are lower bounds, since issuers lengthen their tokens over time.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,13 +10,13 @@ use std::sync::LazyLock;
 use super::scan::{Options, is_word_byte};
 use super::{Finding, Kind, run_length, values};
 
-/// Letters and digits, and these.
+/// This and the next three list the punctuation that a token may have besides letters and digits.
 const PLAIN: &str = "";
 const URL_SAFE: &str = "-_";
 const DOTTED: &str = "-_.";
 const BASE64: &str = "+/=_-";
 
-/// Prefixes, the punctuation that the rest may have, and the least length of the rest.
+/// Each row has prefixes, the punctuation allowed after the prefix, and the least length after it.
 const SHAPES: &[(&str, &str, usize)] = &[
     ("AKIA ASIA ABIA ACCA LTAI", PLAIN, 16),
     ("ghp_ gho_ ghu_ ghs_ ghr_ sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ whsec_", PLAIN, 16),
@@ -44,7 +44,7 @@ const AWS_SECRET_CHARS: usize = 40;
 /// How far after an AWS key's id its secret is looked for.
 const AWS_REACH: usize = 200;
 
-/// Looks for tokens that start in `word`, and returns where it, or the last of them, ends.
+/// Finds tokens that start in `word`. Returns the end of the word, or of a token that runs past it.
 pub fn find(text: &str, word: Range<usize>, options: Options, findings: &mut Vec<Finding>) -> usize {
     if let Some(range) = telegram(text, &word) {
         findings.push(Finding { range: range.clone(), kind: Kind::Token });
@@ -105,7 +105,7 @@ static BY_FIRST_BYTE: LazyLock<BTreeMap<u8, Vec<Shape>>> = LazyLock::new(|| {
     shapes
 });
 
-/// The bot's number, a colon, and about 35 characters. In an address it follows `bot`.
+/// Finds a Telegram token: the bot's number, a colon and about 35 characters. In a URL it follows `bot`.
 fn telegram(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     let secret = text[word.end..].strip_prefix(':')?;
     let number = text[word.clone()].trim_start_matches("bot");
@@ -117,7 +117,7 @@ fn telegram(text: &str, word: &Range<usize>) -> Option<Range<usize>> {
     is_token.then(|| word.end - number.len()..word.end + 1 + length)
 }
 
-/// The bot's id, a time and a signature, with dots between.
+/// The length of a Discord token: the bot's id, a time and a signature, with dots between.
 fn discord(text: &str) -> Option<usize> {
     if !text.starts_with(['M', 'N', 'O']) {
         return None;
@@ -127,7 +127,7 @@ fn discord(text: &str) -> Option<usize> {
     matches!(lengths[..], [23..=28, 6 | 7, 27..=60]).then_some(token.len())
 }
 
-/// It has no prefix, but is usually printed soon after its id.
+/// Finds an AWS secret key. It has no prefix, but is usually printed soon after the key's id.
 fn aws_secret(text: &str, id_end: usize) -> Option<Range<usize>> {
     let bytes = &text.as_bytes()[id_end..text.len().min(id_end + AWS_REACH)];
     let mut start = id_end;

@@ -9,7 +9,7 @@ use super::scan::Options;
 use super::{Finding, Kind, run_length, values};
 
 const LONGEST_LOGIN: usize = 2048;
-/// Addresses whose last segment is all that a caller needs.
+/// The hosts and paths of webhooks, whose last path segment is the secret.
 const WEBHOOKS: [(&str, &str); 5] = [
     ("hooks.slack.com", "/services/"),
     ("hooks.slack.com", "/workflows/"),
@@ -34,7 +34,7 @@ pub fn find(text: &str, scheme: Range<usize>, options: Options, findings: &mut V
     let login = login(&text[scheme], rest);
     if let Some(login) = login {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        // A token often stands in place of the user.
+        // The user name may itself be a token.
         if values::is_credential(user, Confidence::Possible) {
             found(0..user.len());
         }
@@ -56,7 +56,7 @@ pub fn find(text: &str, scheme: Range<usize>, options: Options, findings: &mut V
     start + host_end
 }
 
-/// A host may have nearly any character in it, but a connection string goes on after a `;`.
+/// The length of the host. It may hold nearly any character, but in `db:1433;user=sa` it ends at the `;`.
 fn host_length(text: &str) -> usize {
     let host = text.split(['/', '?', '#']).next().unwrap_or_default();
     let ends_in_domain = host.rsplit(['=', ';']).next().is_some_and(values::starts_with_host);
@@ -75,10 +75,10 @@ fn login<'a>(scheme: &str, rest: &'a str) -> Option<&'a str> {
         Err(_) if !authority.contains('@') => {
             rest.find('@').filter(|&at| !scheme.starts_with("http") || !rest[..at].contains('/'))?
         }
-        // So does a list of hosts.
+        // A list of hosts also makes the URL invalid.
         Ok(_) | Err(_) => authority.rfind('@')?,
     };
-    // Programs disagree on which `@` counts, so any host after an earlier one stays in view too.
+    // Programs disagree on which `@` ends the login, so a host after an earlier `@` stays visible too.
     let earlier = rest[..end].match_indices('@').find(|(at, _)| values::starts_with_host(&rest[at + 1..end]));
     let is_user = |at: usize| !rest[..at].contains(':');
     Some(&rest[..earlier.map(|(at, _)| at).filter(|&at| !is_user(at)).unwrap_or(end)])

@@ -5,7 +5,7 @@ use super::{lists, mask_length};
 use crate::domain::shell;
 
 const OPERATORS: [char; 7] = [';', '|', '&', '<', '>', '(', ')'];
-/// These stand where a credential could, and say something about it.
+/// Words that appear in a credential's place but are not one, as in `token: expired`.
 const ORDINARY: &str = "true false yes no on off null nil none undefined required optional missing invalid \
                         expired unset empty redacted hidden string str int bool boolean number bytes text any secretstr";
 
@@ -20,7 +20,7 @@ pub fn is_credential(value: &str, confidence: Confidence) -> bool {
     is_convincing && !is_placeholder(value) && !is_path(value) && !is_address(value) && !is_code(value)
 }
 
-/// Tells `sk-Xy12…` from `sk-learn-tutorial-2024`.
+/// Whether part of `value` looks random, as in `sk-Xy12…` but not `sk-learn-tutorial-2024`.
 pub fn has_random_part(value: &str) -> bool {
     let is_random = |part: &str| {
         let has_digit = part.contains(|c: char| c.is_ascii_digit());
@@ -30,7 +30,7 @@ pub fn has_random_part(value: &str) -> bool {
         || value.len() >= 24 && has_both_cases(value) && value.contains(|c: char| c.is_ascii_digit())
 }
 
-/// Words and numbers with dashes, dots or underscores between them, as names have.
+/// Whether `value` reads like a name: words and numbers joined by `-`, `_`, `.` or `/`.
 pub fn is_wordlike(value: &str) -> bool {
     let is_word = |part: &str| {
         let capitals = part.chars().filter(|c| c.is_uppercase()).count();
@@ -43,11 +43,11 @@ pub fn is_wordlike(value: &str) -> bool {
 }
 
 pub fn is_path(value: &str) -> bool {
-    // This is how curl is told to upload a file.
+    // `@file` tells curl to upload a file.
     if let Some(file) = value.strip_prefix('@') {
         return file.contains(['/', '~']) || is_wordlike(file);
     }
-    // One AWS secret in 64 starts with a slash.
+    // One AWS secret in 64 starts with a slash, and must not be taken for a path.
     let is_base64 = || {
         let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
         value.len() >= 32 && capitals * 4 >= value.len() && !value.contains(['.', '-', '_', ' '])
@@ -61,10 +61,10 @@ pub fn is_path(value: &str) -> bool {
         || value.rsplit_once('.').is_some_and(is_file)
 }
 
-/// The start of `value` that a shell would not act on if it stood outside quotes.
+/// Cuts `value` at the first shell operator that could start a command or a redirection.
 ///
-/// A password may have a `&` or a `;` in it. What follows one is taken for more of the password
-/// only if it cannot be the name of a program or a file.
+/// A password may contain `&` or `;`. What follows counts as more of the password only if it cannot be the
+/// name of a program or a file.
 pub fn before_operators(value: &str) -> &str {
     let is_harmless = |piece: &str| {
         let is_name = piece.chars().skip(1).all(|c| c.is_ascii_lowercase() || "0123456789-_.".contains(c));
@@ -77,7 +77,7 @@ pub fn before_operators(value: &str) -> &str {
         .fold(first, |end, piece| end + 1 + piece.len())]
 }
 
-/// The start of `value` that comes before the next pair of a form or a connection string.
+/// Cuts `value` before the next pair of a form or a connection string: `x&role=admin` gives `x`.
 pub fn before_next_pair(value: &str) -> &str {
     let starts_pair = |&(at, _): &(usize, &str)| {
         let rest = &value[at + 1..];
@@ -87,7 +87,7 @@ pub fn before_next_pair(value: &str) -> &str {
     &value[..value.match_indices(['&', ';', ',']).find(starts_pair).map_or(value.len(), |(at, _)| at)]
 }
 
-/// Whether it stays one harmless word wherever a shell puts it.
+/// Whether `value` stays one harmless word wherever a shell puts it.
 pub fn is_inert(value: &str) -> bool {
     value.len() == mask_length(value)
         || value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:+=!%".contains(c))
@@ -114,7 +114,7 @@ fn is_placeholder(value: &str) -> bool {
         || lists(ORDINARY, value)
 }
 
-/// A URL, or something at a host, as in `x@evil.example/i.sh`.
+/// Whether `value` is a URL, or names a host, as `x@evil.example/i.sh` does.
 fn is_address(value: &str) -> bool {
     value.contains("://") || value.rsplit_once('@').is_some_and(|(_, rest)| starts_with_host(rest))
 }
@@ -129,7 +129,7 @@ pub fn starts_with_host(text: &str) -> bool {
     is_domain || host.parse::<std::net::Ipv4Addr>().is_ok()
 }
 
-/// Whether it would do something if a later step ran it, as `rm -rf ~` would.
+/// Whether `value` would do something if a later step ran it, as `rm -rf ~` would.
 fn is_code(value: &str) -> bool {
     let has_space = value.contains(char::is_whitespace);
     let is_argument =

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::run_length;
 
-/// What becomes of a variable's value, in rising order of consequence.
+/// How a script uses a variable's value, from least to most effect on what runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
     /// Programs read it from their environment, or get it where a credential belongs.
@@ -12,7 +12,7 @@ pub enum Use {
     Unseen,
     /// It is an argument like any other, as in `kubectl delete secret $SECRET`.
     Argument,
-    /// It is put within a script or a URL, where an operator or a slash in it would count.
+    /// It is inserted into a script or a URL, where an operator or a slash in it would change the meaning.
     Embedded,
     /// It is a program, a host, a path or a ref.
     Acted,
@@ -21,9 +21,9 @@ pub enum Use {
 #[derive(Default)]
 pub struct Uses {
     by_name: HashMap<String, Use>,
-    /// For each variable, those that went into its value.
+    /// For each variable, the variables that its value was built from.
     sources: HashMap<String, Vec<String>>,
-    /// The use of a variable whose name is computed, which could be any.
+    /// The strongest use of an indirect reference such as `${!name}`, which could read any variable.
     of_any: Use,
 }
 
@@ -45,7 +45,7 @@ impl Uses {
         self.sources.entry(name.into()).or_default().extend(sources.map(str::to_owned));
     }
 
-    /// Passes each variable's use on to those that went into it.
+    /// Passes each use back through assignments: after `B=$A; $B`, `A` counts as run too.
     pub fn settle(&mut self) {
         let mut pending: Vec<_> = self.by_name.keys().cloned().collect();
         while let Some(name) = pending.pop() {

@@ -20,14 +20,14 @@ pub struct Script {
     commands: Vec<Command>,
     /// The text that belongs to no command: comments, conditions, and what did not parse.
     pub rest: Vec<Word>,
-    /// If so, a shell may split the words differently.
+    /// Whether there were syntax errors, in which case a shell may split the words differently.
     pub has_errors: bool,
 }
 
 /// A simple command. Assignments that stand alone, and redirections, are commands without words.
 #[derive(Default)]
 struct Command {
-    /// The same for commands that feed each other, by a pipe or a substitution.
+    /// An id shared by commands that feed each other, through a pipe or a substitution.
     pipeline: usize,
     assignments: Vec<Word>,
     words: Vec<Word>,
@@ -47,14 +47,14 @@ impl Script {
     pub fn parse(source: &Word) -> Option<Self> {
         let tree = grammar::parse(&source.text)?;
         let mut reader = Reader { source, commands: Vec::new(), read: Vec::new() };
-        // A loop, since the agent decides how deep the tree is.
+        // Recursion could overflow the stack, since the agent decides how deep the tree is.
         let mut pending = vec![(tree.root_node(), None)];
         while let Some((node, outer)) = pending.pop() {
             let joins = matches!(node.kind(), "pipeline" | "redirected_statement" | "command");
             let pipeline = outer.or(joins.then_some(node.id()));
             let is_part = reader.read(node, pipeline.unwrap_or(node.id()));
             let children = named_children(node).into_iter().rev().flat_map(|child| match child.kind() {
-                // It has been read with its command, and only its substitutions are left.
+                // The assignment was read with its command. Only its substitutions are left.
                 "variable_assignment" if is_part => named_children(child),
                 _ => vec![child],
             });
@@ -67,7 +67,7 @@ impl Script {
         })
     }
 
-    /// Whether text that may as well be prose or a log is really made of commands.
+    /// Whether this is likely to be real commands, and not prose or a log that happens to parse.
     pub fn is_plausible(&self) -> bool {
         let starts = || self.commands.iter().filter(|command| !command.words.is_empty());
         let is_sure = |command: &Command| {
@@ -84,7 +84,7 @@ impl Script {
     }
 }
 
-/// A quick test of one line, without parsing.
+/// Guesses whether a line is a command, without parsing it.
 pub fn starts_like_command(line: &str) -> bool {
     let is_assignment = |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable(name));
     let mut words = line.split_whitespace();
@@ -117,7 +117,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Returns whether `node` was a command.
+    /// Records `node` if it is a command, an assignment or a redirection, and returns whether it was.
     fn read(&mut self, node: Node, pipeline: usize) -> bool {
         let mut command = Command { pipeline, ..Command::default() };
         match node.kind() {
@@ -140,7 +140,7 @@ impl Reader<'_> {
                 let targets: Vec<_> = node.children_by_field_name("destination", &mut node.walk()).collect();
                 let mut words: Vec<_> = targets.into_iter().map(|target| self.word(target)).collect();
                 command.files.extend(words.drain(..words.len().min(1)));
-                // The grammar gives a redirection the arguments that follow it.
+                // In `cmd >out arg`, the grammar puts `arg` in the redirection. Give it back to `cmd`.
                 match self.commands.iter_mut().rev().take(4).find(|earlier| !earlier.words.is_empty()) {
                     Some(owner) if owner.pipeline == pipeline => owner.words.extend(words),
                     _ => command.words = words,

@@ -10,7 +10,7 @@ pub struct Program {
     /// If there are any, the entry applies only with one of these among the first arguments.
     subcommands: &'static str,
     pub operands: Operands,
-    /// Options that take a value, by what the value is. One that ends in `*` takes it only attached.
+    /// The options that take a value, by the value's role. `-p*` means that it must be attached: `-pX`.
     options: &'static [(Role, &'static str)],
 }
 
@@ -23,9 +23,9 @@ pub enum Operands {
     Printed,
     /// Another command, as with `sudo`.
     Command,
-    /// A script in pieces, as with `eval`.
+    /// Words that are joined into a script, as with `eval`.
     Script,
-    /// A host, and then a script in pieces.
+    /// A host, and then words that are joined into a script, as with `ssh`.
     HostAndScript,
     /// A script after `-c`, or else a script's file. With neither, it runs its input.
     Shell,
@@ -36,7 +36,7 @@ pub const UNKNOWN: Program = program("", Operands::Data, &[]);
 const CURL_DATA: &str = "-H --header --proxy-header -b --cookie -d --data --data-raw --data-binary \
                          --data-urlencode --json -F --form --form-string --url-query";
 
-/// The first entry that fits applies.
+/// The known programs. The first entry that matches applies.
 const PROGRAMS: &[Program] = &[
     program("sh bash zsh dash ksh ash fish source .", Operands::Shell, &[(Data, "-o -O")]),
     program("su runuser", Operands::Targets, &[(Script, "-c --command")]),
@@ -130,7 +130,7 @@ impl Program {
     pub fn option(&self, word: &str) -> Option<(Role, Value)> {
         let value = |listed: &str| {
             let option = listed.trim_end_matches('*');
-            // As in `curl -sSu ada:pw`.
+            // A short option may end a group of flags, as `-u` does in `curl -sSu ada:pw`.
             let ends_cluster = option.len() == 2
                 && self.operands == Operands::Targets
                 && word.len() <= 6
@@ -152,7 +152,8 @@ pub fn is_known(name: &str) -> bool {
     entries(name).next().is_some()
 }
 
-/// A shell's own words mean something else after another program, as in `docker exec` and `make .`.
+/// Whether `name`, as another program's argument, may start a command. Shell builtins do not: they mean
+/// something else in `docker exec` and `make .`.
 pub fn can_be_wrapped(name: &str) -> bool {
     is_known(name) && !lists(". source exec command builtin eval trap time watch alias cd", name)
 }
@@ -174,7 +175,7 @@ pub fn is_shell(name: &str) -> bool {
     entries(name).any(|program| program.operands == Operands::Shell)
 }
 
-/// Logs are searched for programs word by word, so the names are indexed.
+/// The entries for a program. They are indexed by name, because every word of a log is looked up.
 fn entries(path: &str) -> impl Iterator<Item = &'static Program> {
     static BY_NAME: LazyLock<HashMap<&str, Vec<&Program>>> = LazyLock::new(|| {
         let mut by_name = HashMap::<_, Vec<_>>::new();

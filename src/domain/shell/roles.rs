@@ -11,7 +11,7 @@ pub enum Role {
     Program,
     /// A path, a host, an address or a ref.
     Target,
-    /// An option that is not known, of a program whose operands are targets or commands.
+    /// An unknown option of a program whose operands are not plain data, such as `rm` or `sudo`.
     Option,
     /// Text that a shell will run.
     Script,
@@ -93,7 +93,7 @@ impl Reading {
         self.parts.push(Part { role, word: word.clone() });
     }
 
-    /// Returns the words of the command that this one runs in turn, if any.
+    /// Reads a program and its arguments. Returns the command that it runs in turn, as `sudo` does, if any.
     fn read_program<'a>(&mut self, name: &Word, mut words: &'a [Word]) -> &'a [Word] {
         self.push(Role::Program, name);
         let program = Program::find(&name.text, words.iter().map(|word| &*word.text));
@@ -117,7 +117,8 @@ impl Reading {
                 }
                 continue;
             }
-            // Any program may run another, as in `docker exec db mysql`, but not `docker run --name mysql`.
+            // An argument may name a program to run: `mysql` does in `docker exec db mysql`, but not in
+            // `docker run --name mysql`.
             let is_program = match last_option {
                 "-exec" | "-execdir" => true,
                 "--" if name.text == "kubectl" => true,
@@ -184,7 +185,7 @@ impl Reading {
     }
 
     fn push_script(&mut self, script: &Word) {
-        // As in `ssh host sudo bash -s`.
+        // A script that ends in a shell, as in `ssh host sudo bash -s`, runs its input too.
         if script.text.split_whitespace().rfind(|word| !word.starts_with('-')).is_some_and(programs::is_shell)
         {
             self.input = Input::Script;
@@ -193,7 +194,7 @@ impl Reading {
     }
 }
 
-/// A word that is quoted from its start may be a whole command for the program to run.
+/// Whether `word` is `name=value`. A quoted `'A=1 reboot'` is not, since it may be a command to run.
 fn is_assignment(word: &Word) -> bool {
     word.text.split_once('=').is_some_and(|(name, _)| {
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));

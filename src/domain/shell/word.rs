@@ -8,7 +8,7 @@ use super::named_children;
 
 /// Stands in a word's text for a substitution, whose commands are read on their own.
 pub const SUBSTITUTION: &str = "$(:)";
-/// Stands for an expansion that is too involved to follow, and so may read any variable.
+/// Stands for an expansion that is too complex to follow, and so may read any variable.
 const ANY_VARIABLE: &str = "${!_}";
 const MOST_EXPANSION_BYTES: usize = 200;
 const MOST_DEPTH: usize = 4;
@@ -21,12 +21,12 @@ pub struct Word {
     origins: Vec<Option<Range<usize>>>,
     /// How many bytes of `text` come before its first quote.
     bare_bytes: Option<usize>,
-    /// Set at an unquoted blank or operator, where the grammar has read on past the end of the word.
-    /// What follows has no origins, so it can never be mistaken for part of a value.
+    /// Whether the grammar read past the word's real end, an unquoted blank or operator. The text after that
+    /// gets no origins, so it is never masked as part of a value.
     is_overrun: bool,
 }
 
-/// What a backslash does.
+/// The kind of quotes around some text, which decides what a backslash does.
 #[derive(Clone, Copy)]
 enum Quoting {
     None,
@@ -67,14 +67,15 @@ impl Word {
         joined
     }
 
-    /// The value of the variable that this word names.
+    /// Turns `NAME` into `$NAME`.
     pub(super) fn as_variable(&self) -> Self {
         let mut value = Self::default();
         value.push_computed(&format!("${}", self.text));
         value
     }
 
-    /// `printf` and `echo -e` can turn an escape into any character, so each may end a command.
+    /// Replaces escapes such as `\n` and `\x3b` with line breaks. `printf` and `echo -e` can turn an escape
+    /// into any character, so each may end a command.
     pub(super) fn with_escapes_as_breaks(mut self) -> Self {
         let is_escape = |&at: &usize| self.text[at + 1..].starts_with(|c: char| c.is_ascii_alphanumeric());
         for at in self.text.match_indices('\\').map(|(at, _)| at).filter(is_escape).collect::<Vec<_>>() {
@@ -163,7 +164,7 @@ impl Word {
             let meant = match (escaped, quoting) {
                 (None, _) => written,
                 (Some(quoted @ ('\'' | '"' | '\\')), Quoting::AnsiC) => quoted,
-                // The other escapes can spell any character, so take each for the end of a command.
+                // Other escapes can produce any character, so assume that each ends a command.
                 (Some(_), Quoting::AnsiC) => '\n',
                 (Some('\n'), _) => continue,
                 (Some(quoted), _) => quoted,

@@ -1,4 +1,4 @@
-//! The little HTML that simple-notify-mcp lets an agent send to Telegram unchanged.
+//! Checks the subset of HTML that an agent may send to Telegram unchanged, as simple-notify-mcp allows.
 
 const TAGS: [&str; 15] = [
     "a",
@@ -30,7 +30,7 @@ pub enum Refused {
     Unclosed,
 }
 
-/// The text that would be shown.
+/// Returns the text without its tags, or an error if a tag is not allowed.
 pub fn visible(source: &str) -> Result<String, Refused> {
     let mut pieces = source.split('<');
     let mut text = pieces.next().unwrap_or_default().to_owned();

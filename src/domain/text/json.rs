@@ -1,4 +1,4 @@
-//! Mends the JSON that hosts really write, where a strict parser would refuse all of it.
+//! Repairs the slightly invalid JSON that agent hosts write, which a strict parser would reject.
 
 use std::borrow::Cow;
 

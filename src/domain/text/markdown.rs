@@ -9,11 +9,11 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, OffsetIter, Options, Parser, Tag};
 use url::Url;
 
-/// Each piece of text carries all the styles around it, so deeper nesting would cost quadratic time.
+/// The deepest nesting of styles. Each run of text lists all its styles, so more would cost quadratic time.
 const MOST_DEPTH: usize = 8;
-/// Likewise, each piece of a link's label carries the address.
+/// The most styled spans in a link's label, since each run of it repeats the address.
 const MOST_SPANS_IN_LINK: usize = 8;
-/// A longer word after a fence is no language.
+/// A longer word after an opening fence is not taken for the name of a language.
 const LONGEST_LANGUAGE: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +89,7 @@ pub struct Run {
     link: Option<String>,
 }
 
-/// The source without nesting, for a page to show.
+/// Flattens the source into runs of styled text, for a web page to show.
 pub fn runs(source: &str) -> Vec<Run> {
     let (mut runs, mut open) = (Vec::new(), Vec::new());
     for token in tokens(source, usize::MAX) {
@@ -120,10 +120,10 @@ pub fn approval_runs(source: &str, is_command: impl Fn(&str) -> bool) -> Vec<Run
     }
 }
 
-/// Whether formatting would take away only markers that can mean nothing else.
+/// Whether formatting the source would remove only characters that are surely just markup.
 ///
-/// A link hides its address, and the stars of `*cache*` may be a glob. In a line that `is_command`,
-/// backticks and double stars mean something too.
+/// A link hides its address, and the stars of `*cache*` may be a glob. In a line for which `is_command` is
+/// true, backticks and double stars have a meaning too.
 pub fn hides_nothing(source: &str, is_command: impl Fn(&str) -> bool) -> bool {
     let mut checked_to = 0;
     parse(source).all(|(event, range)| {
@@ -185,7 +185,7 @@ fn spans(source: &str) -> impl Iterator<Item = Span> {
 }
 
 fn span(source: &str, event: &Event, range: Range<usize>) -> Option<Span> {
-    // These nest without limit and all end in the same place, so trimming each would be quadratic.
+    // Quotes and lists can nest deeply and end in the same place, so trimming each would be quadratic.
     if matches!(event, Event::End(_) | Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)) {
         return None;
     }
@@ -228,7 +228,7 @@ fn span(source: &str, event: &Event, range: Range<usize>) -> Option<Span> {
     is_visible.then_some(Span { style, outer, inner })
 }
 
-/// Tells `*very*` from the stars of a glob or a product, and the underscores of a name.
+/// Whether the markers are emphasis, as in `*very*`, and not part of `*.log`, `2*3*4` or a name.
 fn is_emphasis(source: &str, outer: &Range<usize>, inner: &Range<usize>) -> bool {
     let joins = |c: char| c.is_ascii_alphanumeric() || "/\\=$".contains(c);
     let after = &source[outer.end..];
@@ -239,8 +239,8 @@ fn is_emphasis(source: &str, outer: &Range<usize>, inner: &Range<usize>) -> bool
         || words.ends_with('/'))
 }
 
-/// Services silently drop a link that they cannot open, such as one to `localhost`, and its
-/// address with it.
+/// Whether `address` is a public web address. Chat services silently drop other links, such as one to
+/// `localhost`, and the address would be lost.
 fn is_web_link(address: &str) -> bool {
     let is_public = |url: &Url| url.domain().is_some_and(|domain| domain.contains('.'));
     Url::parse(address).is_ok_and(|url| matches!(url.scheme(), "http" | "https") && is_public(&url))

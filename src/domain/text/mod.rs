@@ -39,7 +39,7 @@ impl Text {
         Self { source: source.into(), format: Format::Plain }
     }
 
-    /// A code block that nothing in `source` can end.
+    /// Wraps `source` in a code block, with a fence longer than any run of backticks in it.
     pub fn code(source: &str) -> Self {
         Self::code_in("", source)
     }
@@ -57,7 +57,7 @@ impl Text {
         }
     }
 
-    /// At least the length of what is shown, since styling only removes markers.
+    /// An upper bound on the length that is shown, since styling only removes markers.
     pub fn length(&self, unit: Unit) -> usize {
         match self.format {
             Format::Html => unit.count(&html::visible(&self.source).unwrap_or_default()),
@@ -66,15 +66,15 @@ impl Text {
     }
 }
 
-/// What a service counts when it limits length.
+/// The unit in which a channel limits the length of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Bytes,
     Utf16,
     /// UTF-16, where each punctuation mark may need a backslash before it.
     Escaped,
-    /// Bytes of JSON as Go writes it, with a surcharge on each escape: ntfy's push has the start of the text
-    /// once more than the rest, and escapes the labels of buttons twice.
+    /// Bytes of JSON as Go writes it, with extra for each escape. ntfy's push notification holds one more
+    /// copy of the start of the text, and escapes button labels twice.
     Json,
 }
 
@@ -129,7 +129,7 @@ pub fn excerpt(text: &str, chars: usize) -> String {
     Unit::Utf16.clip(&words.join(" "), chars)
 }
 
-/// Spells out control characters, but for line breaks and tabs, and any others that `is_tricky`.
+/// Writes control characters as escapes, except line breaks and tabs. Does the same where `is_tricky`.
 pub fn spell_out(text: &str, is_tricky: impl Fn(char) -> bool) -> String {
     let (mut shown, mut copied) = (String::with_capacity(text.len()), 0);
     for (at, tricky) in

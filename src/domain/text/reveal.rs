@@ -12,7 +12,7 @@ const MOST_BLANK_LINES: usize = 2;
 /// Symbols that are drawn as nothing: the empty Braille cell, the object mark and the null note head.
 const BLANK_SYMBOLS: [char; 3] = ['\u{2800}', '\u{fffc}', '\u{1d159}'];
 
-/// Spells out each invisible or reordering character, as in `\u{202e}`, and counts long runs of blanks.
+/// Spells out invisible and reordering characters, as in `\u{202e}`, and replaces long gaps with a count.
 pub fn reveal(text: &str) -> String {
     count_blanks(&spell_out(text, is_invisible))
 }

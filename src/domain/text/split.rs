@@ -3,7 +3,7 @@
 use super::markdown::{Fence, fences};
 use super::{Format, Text, Unit};
 
-/// `text` in parts that each fit `room`, the last one `last_room`; `None` beyond `most` parts.
+/// Splits `text` into parts that fit `room`, or `last_room` for the last. `None` if it needs over `most`.
 ///
 /// A code block that is cut is closed and opened again, so that each part stands alone.
 pub fn split(text: &Text, unit: Unit, room: usize, last_room: usize, most: usize) -> Option<Vec<Text>> {
@@ -31,7 +31,7 @@ pub fn split(text: &Text, unit: Unit, room: usize, last_room: usize, most: usize
         let end = if needed <= last_room {
             source.len()
         } else {
-            // Something must remain for a last part that leaves room for the footer.
+            // If the rest fits `room` but not `last_room`, cut earlier, so that a last part remains.
             let room = if needed <= room { last_room } else { room };
             let window = unit.prefix(rest, room - used - closing_room);
             start + cut(window, |at| fence_at(start + at))

@@ -44,7 +44,7 @@ pub async fn print() -> anyhow::Result<String> {
     run("launchctl", &["print", &format!("{}/{NAME}", domain())]).await
 }
 
-/// It fails when the service is not loaded, which is as good.
+/// Unloads the agent. Errors are ignored, since this fails when it is not loaded.
 async fn stop() {
     let _ = run("launchctl", &["bootout", &format!("{}/{NAME}", domain())]).await;
 }

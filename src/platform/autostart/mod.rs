@@ -22,7 +22,7 @@ pub enum Manager {
     Launchd,
 }
 
-/// What to run. It holds no token.
+/// The command that the service manager runs. It holds no token.
 pub struct Job {
     pub command: Vec<String>,
     pub variables: Vec<(String, String)>,
@@ -43,7 +43,7 @@ impl Manager {
         }
     }
 
-    /// The file whose presence means that the service is installed.
+    /// The file whose presence means that autostart is installed.
     pub fn file(self) -> anyhow::Result<PathBuf> {
         match self {
             Self::Runit => Ok(runit::folder()?.join("run")),
@@ -52,7 +52,7 @@ impl Manager {
         }
     }
 
-    /// Also starts it, or restarts it if it was there. Returns any advice.
+    /// Installs the job, and starts or restarts it. Returns any advice for the person.
     pub async fn install(self, job: &Job) -> anyhow::Result<Option<String>> {
         match self {
             Self::Runit => runit::install(job).await,

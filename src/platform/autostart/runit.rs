@@ -1,4 +1,4 @@
-//! runit, as Termux's termux-services has it.
+//! A runit service, as set up by Termux's termux-services.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -41,7 +41,7 @@ pub async fn install(job: &Job) -> anyhow::Result<Option<String>> {
     write(&folder.join("run"), &script)?;
     os::make_executable(&folder.join("run"))?;
     let _ = fs::remove_file(folder.join("down"));
-    // A new service has no supervisor yet, and starts when it gets one.
+    // This fails for a new service, which has no supervisor yet. It starts once it gets one.
     Ok(sv("restart")
         .await
         .err()
@@ -49,7 +49,7 @@ pub async fn install(job: &Job) -> anyhow::Result<Option<String>> {
 }
 
 pub async fn uninstall() -> anyhow::Result<()> {
-    // The file `down` keeps a new supervisor from starting it while the folder is going.
+    // The file `down` keeps a new supervisor from starting the service while its folder is being removed.
     fs::write(folder()?.join("down"), "")?;
     let _ = sv("force-stop").await;
     let _ = sv("exit").await;

@@ -19,7 +19,7 @@ pub async fn install(job: &Job) -> anyhow::Result<Option<String>> {
         .iter()
         .map(|(name, value)| format!("Environment={}\n", quote(&format!("{name}={value}"))))
         .collect();
-    // KillMode spares the hub, which this may have started and which other agents use.
+    // `KillMode=process` spares the hub, which `serve` may have started and other agents may be using.
     let text = format!(
         "[Unit]\nDescription=farhail over HTTP\n\n[Service]\nExecStart={}\n{variables}Restart=always\nRestartSec=1\nKillMode=process\n\n\
          [Install]\nWantedBy=default.target\n",
@@ -42,7 +42,7 @@ pub async fn systemctl(arguments: &[&str]) -> anyhow::Result<String> {
     run("systemctl", &[&["--user"], arguments].concat()).await
 }
 
-/// systemd reads JSON's escapes, and takes `%` for a specifier.
+/// Quotes a word for a unit file. systemd understands JSON's escapes, but `%` must be doubled.
 fn quote(word: &str) -> String {
     serde_json::json!(word).to_string().replace('%', "%%")
 }

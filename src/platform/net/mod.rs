@@ -1,4 +1,4 @@
-//! HTTP to the outside: one TLS set-up, proxies, and errors that hold no address.
+//! Outgoing HTTP: the shared TLS set-up, proxies, and errors that leave out the URL, which may be secret.
 
 mod trust;
 
@@ -21,7 +21,7 @@ use crate::domain::ids::Digest;
 use crate::domain::values::Secret;
 use crate::platform::clock;
 
-/// An upload or download gets more time for its size, down to this many bytes a second.
+/// The slowest link that is allowed for, in bytes a second. It sets the extra time that a file gets.
 const SLOWEST_LINK: u64 = 50_000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -44,7 +44,7 @@ impl Settings {
     }
 }
 
-/// A client for one service. It costs nothing until it is used.
+/// An HTTP client for one chat service or speech provider. It is built on first use.
 pub struct Http {
     service: &'static str,
     settings: Settings,
@@ -67,7 +67,8 @@ impl Http {
         }
     }
 
-    /// What killed one connection has probably killed the idle ones, which go with their client.
+    /// Drops the HTTP client and its idle connections. When one connection has died, the
+    /// others probably have.
     pub fn drop_connections(&self) {
         *self.client.lock() = None;
     }
@@ -79,7 +80,7 @@ impl Http {
             None => trust::roots(),
         };
         let mut builder = builder_with(roots).connect_timeout(self.timeout(0));
-        // Or else the kernel goes on sending a request that was given up on, and an old edit may land last.
+        // Without this, the kernel keeps resending an abandoned request, and an old edit may arrive last.
         #[cfg(any(target_os = "linux", target_os = "android"))]
         {
             builder = builder.tcp_user_timeout(self.timeout(0));
@@ -98,7 +99,7 @@ impl Http {
         Duration::from_secs(seconds.into()) + time_to_move(bytes)
     }
 
-    /// Gives up on a connection that has gone silent.
+    /// Runs `work` with a time limit. After any failure, the next request gets a new connection.
     pub async fn within<T>(
         &self,
         span: Duration,
@@ -119,7 +120,7 @@ impl Http {
         self.within(self.timeout(0), response.bytes()).await
     }
 
-    /// For the body of a reply that claims success.
+    /// Parses the body of a response whose status was success.
     pub fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, Failure> {
         serde_json::from_slice(body).map_err(|_| {
             let service = self.service;
@@ -139,7 +140,7 @@ pub fn time_to_move(bytes: u64) -> Duration {
     Duration::from_secs(bytes / SLOWEST_LINK)
 }
 
-/// Reading the roots takes longer than starting farhail, so plain HTTP goes without.
+/// Starts an HTTP client. Root certificates take longer to load than farhail does, so plain HTTP skips them.
 pub fn builder(with_roots: bool) -> ClientBuilder {
     builder_with(if with_roots { trust::roots() } else { Arc::new(RootCertStore::empty()) })
 }
@@ -160,12 +161,12 @@ pub fn crypto() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// The innermost cause, and never the URL: Telegram's holds the token and ntfy's the topic.
+/// Describes the innermost cause, without the URL: Telegram's holds the token, and ntfy's the topic.
 pub fn cause(error: reqwest::Error) -> String {
     explain(error, "name its file in SSL_CERT_FILE")
 }
 
-/// `way_to_trust` is the caller's alternative to installing a root certificate.
+/// `way_to_trust` is advice on how to trust a root certificate without installing it in the system.
 fn explain(error: reqwest::Error, way_to_trust: &str) -> String {
     let error = error.without_url();
     if let Some(refusal) = trust::explain_refusal(&error, way_to_trust) {

@@ -12,7 +12,7 @@ use rustls::{CertificateError, RootCertStore};
 
 use crate::domain::failure::{Class, Failure};
 
-/// Kept until a certificate is refused, so that a root which is installed later counts without a restart.
+/// The cached roots. A refused certificate clears them, so that a newly installed root needs no restart.
 static ROOTS: Mutex<Option<Arc<RootCertStore>>> = Mutex::new(None);
 
 /// The built-in roots and the system's.
@@ -25,7 +25,7 @@ pub fn roots() -> Arc<RootCertStore> {
     ROOTS.lock().get_or_insert_with(load).clone()
 }
 
-/// The same, and those in a PEM file. A fault is worth a retry, since the person may be mending the file.
+/// [`roots`] plus those in a PEM file. Errors can be retried, since the person may be fixing the file.
 pub fn roots_with(file: &Path) -> Result<Arc<RootCertStore>, Failure> {
     let fault = |problem: String| {
         Class::Retry.because(format!("The setting network.caFile names {}, which {problem}.", file.display()))
@@ -39,8 +39,7 @@ pub fn roots_with(file: &Path) -> Result<Arc<RootCertStore>, Failure> {
     }
 }
 
-/// If `error` is about the server's certificate: the cause and its fix. The roots are then read anew
-/// for the next attempt.
+/// If `error` is about the server's certificate, returns the cause and its fix, and clears the cached roots.
 pub fn explain_refusal(error: &(dyn Error + 'static), way_to_trust: &str) -> Option<String> {
     let problem = std::iter::successors(Some(error), |&error| inner(error)).find_map(|error| {
         let rustls::Error::InvalidCertificate(problem) = error.downcast_ref()? else { return None };
@@ -66,7 +65,7 @@ pub fn explain_refusal(error: &(dyn Error + 'static), way_to_trust: &str) -> Opt
     })
 }
 
-/// `io::Error::source` skips the error that it wraps.
+/// The next error in the chain. `io::Error::source` would skip the error that it wraps.
 fn inner<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
     match error.downcast_ref::<io::Error>() {
         Some(wrapper) => wrapper.get_ref().map(|wrapped| wrapped as _),

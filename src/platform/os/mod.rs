@@ -15,7 +15,7 @@ pub use windows::*;
 /// The path by which to run farhail again, also once an upgrade has replaced the file.
 pub fn own_program() -> std::io::Result<std::path::PathBuf> {
     let program = std::env::current_exe()?;
-    // Linux then reports the old file: the same path, with this mark.
+    // After an upgrade, Linux reports the path with this suffix.
     let replaced = program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(Into::into);
     Ok(replaced.unwrap_or(program))
 }

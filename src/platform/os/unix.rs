@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal};
 use tokio::signal::unix::{self, SignalKind};
 
 const SOCKET: &str = "hub.sock";
-/// The shortest `sun_path` among the systems, less its terminator.
+/// The smallest size of `sun_path` on the supported systems, minus the final NUL.
 const LONGEST_SOCKET_PATH: usize = 103;
 
 pub type Listener = tokio::net::UnixListener;
@@ -27,8 +27,8 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Tells a file from another that takes its path. It is read without opening the file, because
-/// closing it again would release SQLite's locks on it.
+/// A file's identity, which shows when another file has taken its path. It is read without opening the file,
+/// because closing it again would release SQLite's locks on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inode(u64, u64);
 
@@ -38,7 +38,7 @@ impl Inode {
     }
 }
 
-/// The hub's socket in a home folder, by a path that is short enough however long the folder's is.
+/// The hub's socket in a home folder. If its path is too long for a socket, a short alias is used.
 pub struct Socket {
     path: PathBuf,
     _shortcut: Option<Shortcut>,
@@ -74,7 +74,7 @@ impl Socket {
         Ok(Self { path: folder.join(SOCKET), _shortcut: Some(shortcut) })
     }
 
-    /// The caller holds the hub's lock, so a socket that is there already is a dead hub's.
+    /// Binds the socket. The caller holds the hub's lock, so any existing socket was left by a dead hub.
     pub fn listen(&self) -> io::Result<Listener> {
         self.remove();
         Listener::bind(&self.path)
@@ -93,7 +93,7 @@ impl Socket {
     }
 }
 
-/// Not `File::lock`, which the oldest supported Rust lacks on Android.
+/// Waits for an exclusive lock. The oldest supported Rust lacks `File::lock` on Android.
 pub fn lock(file: &fs::File) -> io::Result<()> {
     Ok(rustix::fs::flock(file, FlockOperation::LockExclusive)?)
 }
@@ -110,13 +110,13 @@ pub fn detach(_command: &mut std::process::Command) {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
 }
 
-/// Leaves the starter's session, so that no signal to its terminal or group reaches us.
+/// Leaves the parent's session, so that signals to its terminal or process group do not reach us.
 pub fn become_daemon() {
     let _ = rustix::process::setsid();
     rustix::process::umask(Mode::from_raw_mode(0o077));
 }
 
-/// Each waiting agent holds two connections, and the usual soft limit is 1,024 or 256.
+/// Raises the limit on open files, often 1,024 or 256, since each waiting agent holds two connections.
 pub fn allow_many_files() {
     let mut limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     limit.current = limit.current.max(Some(limit.maximum.unwrap_or(u64::MAX).min(10_240)));
@@ -143,14 +143,14 @@ pub async fn is_stopped(pid: u32) -> bool {
     state.is_ok_and(|state| state.stdout.trim_ascii_start().starts_with(b"T"))
 }
 
-/// The signals that ask a process to end. They are caught from the moment that this is made.
+/// The signals that ask a process to end. They are caught from the moment that this value is created.
 pub struct Interrupts(Vec<(Signal, unix::Signal)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interrupt(Signal);
 
 impl Interrupts {
-    /// One that is ignored, as under `nohup`, stays so, for us and for our children.
+    /// Starts catching them. An ignored signal, as under `nohup`, stays ignored for us and our children.
     pub fn catch() -> io::Result<Self> {
         let signals = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT]
             .into_iter()
@@ -182,13 +182,13 @@ fn is_ignored(signal: Signal) -> bool {
 }
 
 impl Interrupt {
-    /// Whether it is what ended this child.
+    /// Whether this signal is what ended the child.
     pub fn ended(self, status: ExitStatus) -> bool {
         status.signal() == Some(self.0.as_raw())
     }
 
-    /// Ends this process by Ctrl-C's own signal, since a shell stops its script only then. For the
-    /// others, returns the status that a shell would report.
+    /// After Ctrl-C, kills this process with SIGINT, since only then does a calling shell stop its script.
+    /// For other signals, returns the exit status that a shell would report.
     pub fn succumb(self) -> u8 {
         if self.0 == Signal::INT {
             let _ = signal_hook::low_level::emulate_default_handler(self.0.as_raw());
@@ -196,7 +196,7 @@ impl Interrupt {
         128 + self.0.as_raw() as u8
     }
 
-    /// Passes it on to a child, unless the terminal has sent it there already.
+    /// Passes the signal on to a child, unless the terminal has sent it there already.
     pub fn forward(self, child: u32) {
         let from_keyboard =
             [Signal::INT, Signal::QUIT].contains(&self.0) && foreground() == Some(rustix::process::getpgrp());
@@ -210,7 +210,7 @@ fn foreground() -> Option<Pid> {
     rustix::termios::tcgetpgrp(fs::File::open("/dev/tty").ok()?).ok()
 }
 
-/// A background job that reads its terminal is stopped.
+/// Whether this is a background job, which would be suspended if it read from the terminal.
 pub fn is_in_background() -> bool {
     foreground().is_some_and(|group| group != rustix::process::getpgrp())
 }
@@ -225,7 +225,7 @@ pub fn pipe() -> io::Result<(impl tokio::io::AsyncRead + Unpin, io::PipeWriter)>
     Ok((tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?, writer))
 }
 
-/// As a shell reports it.
+/// The exit status as a shell reports it: 128 plus the signal's number if a signal ended the process.
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).map_or(1, |code| code as u8)
 }
@@ -234,7 +234,7 @@ pub fn parent() -> u32 {
     parent_id()
 }
 
-/// A dead host usually shows as the end of stdin, but not while a sibling still holds the pipe.
+/// Waits for the parent to exit. The end of stdin usually shows that, but not if a sibling holds the pipe.
 pub async fn parent_death() {
     let first = parent();
     while parent() == first {
@@ -242,7 +242,7 @@ pub async fn parent_death() {
     }
 }
 
-/// What was typed before a question appeared is no answer to it.
+/// Discards pending input, so that what was typed before a question appeared cannot answer it.
 pub fn discard_typed_input() {
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
 }

@@ -24,7 +24,7 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
-/// The standard library has no stable file index here, so the time of creation stands in.
+/// A file's identity. The standard library has no stable file index here, so its creation time is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inode(Option<SystemTime>);
 
@@ -34,8 +34,8 @@ impl Inode {
     }
 }
 
-/// Any user may create a pipe of any free name. So the hub holds a file in the home folder open once
-/// the name is its own, and clients connect only while that file is held.
+/// The hub's named pipe. Any user could create a pipe of that name first. So once the hub owns the name, it
+/// holds the file `proof` open in the home folder, and clients connect only while that file is held.
 #[derive(Clone)]
 pub struct Socket {
     name: String,
@@ -81,7 +81,7 @@ impl<Attempt> Predicate<Attempt> for Socket {
 }
 
 pub struct Listener {
-    /// First, so that it is let go before the name is.
+    /// This field comes first so that it is dropped before the pipe's name is freed.
     _proof: File,
     name: String,
     next: NamedPipeServer,
@@ -173,7 +173,7 @@ impl Interrupt {
         130
     }
 
-    /// The console has told all of its processes.
+    /// Does nothing, since the console sends the event to all of its processes.
     pub fn forward(self, _child: u32) {}
 }
 
@@ -190,7 +190,7 @@ pub fn pipe() -> io::Result<(impl tokio::io::AsyncRead + Unpin, io::PipeWriter)>
     Ok((tokio::fs::File::from_std(OwnedHandle::from(reader).into()), writer))
 }
 
-/// A status that does not fit must not wrap around to success.
+/// The exit status, or 255 if it does not fit in a byte. Wrapping around could turn it into success.
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
 }
@@ -230,13 +230,13 @@ impl Group {
             win32job::ExtendedLimitInfo::new().limit_kill_on_job_close(),
         )?;
         let child = command.kill_on_drop(true).spawn()?;
-        // It fails for a child that has ended already.
+        // Ignore the error, which a child that has already exited causes.
         let _ = child.raw_handle().map(|handle| job.assign_process(handle as isize));
         Ok((child, Self { _job: job }))
     }
 }
 
-// The next three serve launchd and runit.
+// The next three functions are used only for launchd and runit.
 
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
@@ -250,7 +250,7 @@ pub fn user_id() -> Option<u32> {
     None
 }
 
-/// Access lists are not examined.
+/// Always false, since access control lists are not examined.
 pub fn is_open_to_others(_path: &Path) -> bool {
     false
 }

@@ -9,7 +9,7 @@ mod text;
 use super::{Own, Purpose, mask};
 use crate::domain::text::Text;
 
-/// Fills in made-up tokens, which are built here so that no scanner trips on the repository.
+/// Fills in made-up tokens. They are assembled here so that secret scanners do not flag the repository.
 fn with_tokens(text: &str) -> String {
     let key_line = "MIIEvQ7w".repeat(8);
     let tokens = [
@@ -51,12 +51,12 @@ fn everywhere(command: &str) -> [String; 5] {
     ]
 }
 
-/// One case a line, with `␤` for a line break.
+/// Splits a table into cases, one to a line. `␤` stands for a line break within a case.
 fn rows(table: &str) -> Vec<String> {
     table.lines().filter(|line| !line.is_empty()).map(|line| with_tokens(line).replace('␤', "\n")).collect()
 }
 
-/// A row whose secrets stand between `«` and `»`, as the text and its secrets.
+/// Splits a row into its plain text and its secrets, which are marked as `«secret»`.
 fn marked(row: &str) -> (String, Vec<&str>) {
     let secrets = row.split('«').skip(1).map(|rest| rest.split_once('»').unwrap().0);
     (row.replace(['«', '»'], ""), secrets.collect())

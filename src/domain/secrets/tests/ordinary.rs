@@ -140,7 +140,7 @@ helm install app chart --set imagePullSecret=regcred
 PRIVATE_KEY=keys/deploy ./sign
 "#;
 
-/// Each has something that is named or shaped like a secret, where it decides what happens.
+/// Commands in which something that looks like a secret decides what happens, and so must stay visible.
 const DISGUISED: &str = r#"
 <GH> --wipe /srv
 <GH>

@@ -1,4 +1,4 @@
-//! Scripts that are built from parts whose roles are known, so the parser is not its own judge.
+//! Builds scripts from parts whose roles are known, so that the expected masks do not depend on the parser.
 
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -12,10 +12,10 @@ use tokio::time::Sleep;
 
 use super::connections::Silence;
 
-/// The longest pause within a request's body. A slow upload may take any time in all.
+/// The longest pause within a request's body. There is no limit on an upload's total time.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
-/// Fails when the peer stops sending it.
+/// A request's body that fails if the peer stops sending for `LONGEST_PAUSE`.
 pub struct RequestBody {
     body: Incoming,
     silence: Silence,
@@ -56,7 +56,7 @@ impl Body for RequestBody {
     }
 }
 
-/// Once it has been sent and dropped, the server is waiting for the next request.
+/// A response's body. Dropping it marks the start of the wait for the peer's next request.
 pub struct ResponseBody {
     pub body: axum::body::Body,
     pub silence: Silence,

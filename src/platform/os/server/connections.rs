@@ -1,4 +1,4 @@
-//! Counts a server's connections. When it is full, the one that has been silent longest makes room.
+//! Counts a server's connections. At the limit, it closes the one that has been silent longest.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ struct Table {
     last_id: u64,
 }
 
-/// Counts as open until it is dropped.
+/// One connection's place in the count, which is freed on drop.
 pub struct Connection {
     /// Whether it is past the limit, and must be refused.
     pub is_surplus: bool,
@@ -34,7 +34,7 @@ pub struct Connection {
     connections: Arc<Connections>,
 }
 
-/// Since when the server has been waiting for the peer. Empty while it is the peer that waits.
+/// When the server began to wait for the peer. It is `None` while the peer is waiting for the server.
 #[derive(Clone, Default)]
 pub struct Silence(Arc<Mutex<Option<Instant>>>);
 
@@ -63,7 +63,7 @@ impl Connections {
             match self.most_silent() {
                 Some((silence, evicted)) if silence >= SHORTEST_SILENCE => {
                     evicted.cancel();
-                    // Its task closes it.
+                    // Let the evicted connection's task run and close it.
                     tokio::task::yield_now().await;
                 }
                 Some(_) if began.elapsed() < SHORTEST_SILENCE => tokio::time::sleep(RECHECK).await,

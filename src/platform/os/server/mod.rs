@@ -44,7 +44,7 @@ impl Server {
         Self { app, connections: Arc::default(), files_per_connection: 1 }
     }
 
-    /// For a server that opens connections of its own to answer a request.
+    /// Sets how many file descriptors a connection costs, for a server that opens others to answer it.
     pub fn with_files_per_connection(self, files_per_connection: usize) -> Self {
         Self { files_per_connection, ..self }
     }
@@ -74,13 +74,13 @@ impl Server {
     }
 }
 
-/// How many sockets a server may use. The other files are for the store, the log and the services.
+/// How many sockets a server may use. The other descriptors are kept for the store, log and channels.
 pub fn connection_limit() -> usize {
     let files = super::open_file_limit();
     files.saturating_sub((files / 4).clamp(32, 256))
 }
 
-/// What to tell a caller for whom there is no room.
+/// The error message for a caller that is refused because the server is full.
 pub fn out_of_files() -> String {
     format!(
         "farhail has no room for this call: it may have only {} open files. End some agents, or raise \
@@ -89,7 +89,7 @@ pub fn out_of_files() -> String {
     )
 }
 
-/// The body has the form of the hub API's errors.
+/// Answers 503, with a body in the form of the hub API's errors.
 async fn refuse() -> impl IntoResponse {
     let error = json!({ "code": "internal", "message": out_of_files() });
     (StatusCode::SERVICE_UNAVAILABLE, [(header::CONNECTION, "close")], Json(error))
@@ -100,8 +100,8 @@ where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let Ok(Ok(stream)) = tokio::time::timeout(HEADER_TIMEOUT, handshake).await else { return };
-    // This lets the runtime learn whether the peer has left already, in which case hyper drops its
-    // request unserved. Otherwise a hub that was stopped would carry out calls that were given up on.
+    // Yield so that the runtime notices a peer that has already left, and hyper drops its request. Otherwise
+    // a hub that was suspended would, on resuming, carry out calls that were abandoned.
     tokio::task::yield_now().await;
     let (app, silence) = (TowerToHyperService::new(app), connection.silence.clone());
     let service = service_fn(move |request: Request<Incoming>| {
