@@ -1,5 +1,6 @@
 //! Each service: the contract that they all keep, and what is particular to one.
 
+mod cards;
 mod contract;
 #[cfg(target_os = "linux")]
 mod desktop;
