@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,7 @@ fn forbidden() -> Vec<(&'static str, String)> {
         ("hub/store", format!(r"\b({NETWORK})::|crate::(channels|config|platform|protocol|hub::engine)\b")),
         ("hub/engine", format!(r"\b({NETWORK}|rusqlite)::|crate::(channels|config|platform|speech)\b")),
         ("frontends", r"crate::hub::\w+::|\brusqlite::".into()),
+        ("frontends/mcp", "(?i)simple.?notify|ping.?a.?human|ntfy|termux|android|telegram".into()),
     ]
 }
 
@@ -85,4 +87,65 @@ fn imports_point_down() {
 fn each_part_knows_only_what_its_job_needs() {
     let faults: Vec<_> = forbidden().iter().flat_map(|(folder, pattern)| matches(folder, pattern)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn only_the_wiring_imports_compat() {
+    let mut faults = matches("", r"\bcompat\b");
+    let settings = ["mod", "layer", "local", "save", "source"].map(|file| format!("config/{file}.rs"));
+    let wiring = ["frontends/compat", "frontends/cli", "frontends/mod.rs"];
+    for allowed in settings.iter().map(String::as_str).chain(wiring) {
+        let is_there = |fault: &str| {
+            Path::new(fault.split(": ").next().unwrap()).starts_with(Path::new("src").join(allowed))
+        };
+        faults.retain(|fault| !is_there(fault));
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn the_files_of_mcp_form_no_cycle() {
+    let mut imports = imports_within(Path::new("src/frontends/mcp"));
+    // Remove each module that imports none of those that are left. Only a cycle can stop that.
+    while let Some(leaf) = imports.iter().find(|(_, used)| used.iter().all(|it| !imports.contains_key(it))) {
+        let leaf = leaf.0.clone();
+        imports.remove(&leaf);
+    }
+    assert!(imports.is_empty(), "These are in a cycle, or import one: {imports:#?}");
+}
+
+/// Maps each module in `folder` to the others there that it uses. A `mod.rs` counts as using its children.
+fn imports_within(folder: &Path) -> BTreeMap<PathBuf, BTreeSet<PathBuf>> {
+    let module_of = |file: &Path| match file.ends_with("mod.rs") {
+        true => file.parent().unwrap().to_owned(),
+        false => file.with_extension(""),
+    };
+    let files = rust_files(folder);
+    let modules: BTreeSet<_> = files.iter().map(|file| module_of(file)).collect();
+    let path = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let mut imports = BTreeMap::new();
+    for file in &files {
+        let (module, source) = (
+            module_of(file),
+            fs::read_to_string(file).unwrap().replace("pub(super)", "").replace("pub(crate)", ""),
+        );
+        let mut used: BTreeSet<_> =
+            modules.iter().filter(|it| it.parent() == Some(&module)).cloned().collect();
+        for found in path.captures_iter(&source) {
+            for item in found.get(2).map_or("", |group| group.as_str()).split(',') {
+                let mut target = module.clone();
+                for segment in found[1].split("::").chain(item.trim().split("::")) {
+                    match segment {
+                        "crate" => target = "src".into(),
+                        "super" => drop(target.pop()),
+                        name => target.push(name),
+                    }
+                }
+                used.extend(target.ancestors().find(|it| modules.contains(*it)).map(Path::to_owned));
+            }
+        }
+        used.remove(&module);
+        imports.insert(module, used);
+    }
+    imports
 }

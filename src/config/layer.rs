@@ -5,11 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Changes, Error, Settings, reading, unknown};
-
-pub(super) const BOT_TOKEN: &[&str] = &["telegram", "botToken"];
-/// simple-notify-mcp's place for it, which wins.
-pub(super) const BOT_TOKEN_ELSEWHERE: &[&str] = &["keys", "telegram", "botToken"];
+use super::{Changes, Error, Settings, compat, reading, unknown};
 
 /// It holds secrets, hence no `Debug`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,8 +26,10 @@ impl Layer {
             Value::Null => {}
             _ => return Err(Error::NotAnObject { path: path.into() }),
         }
-        if let Some(token) = layer.take(BOT_TOKEN_ELSEWHERE) {
-            layer.set(BOT_TOKEN, token);
+        for (alias, key) in compat::KEY_ALIASES {
+            if let Some(value) = layer.take(alias) {
+                layer.set(key, value);
+            }
         }
         if let Some(&Value::Bool(enabled)) = layer.get(&["transcribe"]) {
             layer.set(&["transcribe", "enabled"], enabled.into());

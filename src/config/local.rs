@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 
 use super::addresses::withhold_credentials;
-use super::source::{PING_A_HUMAN, SIMPLE_NOTIFY, file_of};
-use super::{Changes, Error, Layer, Overlay, Settings, Source};
+use super::{Changes, Error, Layer, Overlay, Settings, Source, compat};
 use crate::platform::home::{self, Home};
 
 /// The variables that stand for a setting; of two for the same, the later wins.
@@ -27,22 +26,17 @@ const VARIABLES: &[(&str, &[&str])] = &[
     ("FAL_BASE_URL", &["keys", "fal", "baseUrl"]),
 ];
 const TELEGRAM_PAIR: [&[&str]; 2] = [&["telegram", "botToken"], &["telegram", "chatId"]];
-const FILE_VARIABLES: [&str; 2] = ["FARHAIL_CONFIG", "PING_A_HUMAN_CONFIG"];
+const FILE_VARIABLES: [&str; 2] = ["FARHAIL_CONFIG", compat::FILE_VARIABLE];
 
 /// Whether the hub must not inherit this variable from whichever client happens to start it.
 pub fn is_settings_variable(name: &str) -> bool {
-    let is_token =
-        ["MCP_AUTH_TOKEN", "MCP_BEARER_TOKEN", "MCP_BASIC_PASS"].iter().any(|token| name.ends_with(token));
-    is_token || FILE_VARIABLES.contains(&name) || VARIABLES.iter().any(|(known, _)| *known == name)
+    compat::is_token_variable(name)
+        || FILE_VARIABLES.contains(&name)
+        || VARIABLES.iter().any(|(known, _)| *known == name)
 }
 
-/// The server that a client stands in for, whose file and habits it then prefers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Heritage {
-    #[default]
     None,
-    SimpleNotify,
-    PingAHuman,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -56,7 +50,7 @@ pub enum Provenance {
 
 #[derive(Clone)]
 pub struct Local {
-    hubs: Source,
+    hub_file: Source,
     /// Present when the client may be reading something else than the hub does.
     own: Option<Source>,
     named: Option<PathBuf>,
@@ -66,41 +60,39 @@ pub struct Local {
     pinned: Option<Layer>,
     /// Whether saved credentials are kept from the servers that flags and variables name.
     withholds_credentials: bool,
-    heritage: Heritage,
+    /// Whether a Telegram bot in the file or the flags wins over one in the variables.
+    prefers_own_bot: bool,
     variables: Layer,
     flags: Layer,
 }
 
 impl Local {
-    pub fn new(home: &Home, file: Option<PathBuf>, flags: Layer, heritage: Heritage) -> Self {
+    pub fn new(home: &Home, file: Option<PathBuf>, flags: Layer, _: Heritage) -> Self {
+        Self::from_sources(home, file, flags)
+    }
+
+    /// Reads the settings for a command that has neither `--config` nor flags for settings.
+    pub fn of(home: &Home) -> Self {
+        Self::from_sources(home, None, Layer::default())
+    }
+
+    pub fn from_sources(home: &Home, file: Option<PathBuf>, flags: Layer) -> Self {
         let variable = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
         let named = file.or_else(|| FILE_VARIABLES.into_iter().find_map(variable).map(PathBuf::from));
         let named = named.and_then(|path| std::path::absolute(home::expand(&path)).ok());
-        let xdg = || variable("XDG_CONFIG_HOME").map(PathBuf::from);
-        let own = match (&named, heritage) {
-            (Some(path), _) => Some(Source::new(path.clone(), Vec::new())),
-            (None, Heritage::None) => None,
-            (None, Heritage::SimpleNotify) => Some(Source::new(
-                home.settings(),
-                vec![file_of(PING_A_HUMAN, None), file_of(SIMPLE_NOTIFY, xdg())],
-            )),
-            (None, Heritage::PingAHuman) => Some(Source::new(
-                home.settings(),
-                vec![file_of(SIMPLE_NOTIFY, None), file_of(PING_A_HUMAN, None)],
-            )),
-        };
+        let own = named.clone().map(|path| Source::new(path, Vec::new()));
         let mut variables = Layer::default();
         for (name, path) in VARIABLES {
             variable(name).into_iter().for_each(|value| variables.set(path, value.into()));
         }
         Self {
-            hubs: Source::of(home),
+            hub_file: Source::of(home),
             own,
             named,
-            must_exist: heritage == Heritage::None,
+            must_exist: true,
             pinned: None,
             withholds_credentials: false,
-            heritage,
+            prefers_own_bot: false,
             variables,
             flags,
         }
@@ -127,7 +119,7 @@ impl Local {
             return Ok((Overlay { file: None, overrides: self.overrides(None) }, None));
         };
         own.refresh();
-        self.hubs.refresh();
+        self.hub_file.refresh();
         let missing = self.named.as_ref().filter(|path| !path.exists() && !own.is_saving());
         if let Some(path) = missing.filter(|_| self.must_exist) {
             return Err(Error::Unreadable { path: path.clone(), cause: "it does not exist".into() });
@@ -137,7 +129,10 @@ impl Local {
             .or(missing.map(|path| format!("The settings file {} does not exist.", path.display())));
         let file = own.layer()?.clone();
         let overrides = self.overrides(Some(&file));
-        Ok((Overlay { file: Some(file).filter(|file| self.hubs.layer() != Ok(file)), overrides }, warning))
+        Ok((
+            Overlay { file: Some(file).filter(|file| self.hub_file.layer() != Ok(file)), overrides },
+            warning,
+        ))
     }
 
     fn overrides(&self, file: Option<&Layer>) -> Layer {
@@ -148,9 +143,7 @@ impl Local {
             .into_iter()
             .flatten()
             .any(|layer| layer.get(TELEGRAM_PAIR[0]).is_some());
-        if TELEGRAM_PAIR.iter().any(|path| overrides.get(path).is_none())
-            || self.heritage == Heritage::SimpleNotify && has_bot
-        {
+        if TELEGRAM_PAIR.iter().any(|path| overrides.get(path).is_none()) || self.prefers_own_bot && has_bot {
             TELEGRAM_PAIR.iter().for_each(|path| drop(overrides.take(path)));
         }
         overrides.merge(self.flags.clone());
@@ -163,11 +156,11 @@ impl Local {
 
     /// The settings as the hub will work them out for this client.
     pub fn settings(&mut self) -> Result<Settings, Error> {
-        self.layer()?.settings().map_err(|error| self.blame(error))
+        self.layer()?.settings().map_err(|error| self.name_variable(error))
     }
 
     /// Names the variable behind a bad value, which the person would look for in the file in vain.
-    fn blame(&self, error: Error) -> Error {
+    fn name_variable(&self, error: Error) -> Error {
         let Error::Value { key, .. } = &error else { return error };
         let is_cause = |(name, path): &&(&str, &[&str])| {
             path.join(".") == *key && env::var_os(name).is_some() && self.flags.get(path).is_none()
@@ -180,8 +173,8 @@ impl Local {
 
     pub fn layer(&mut self) -> Result<Layer, Error> {
         let (overlay, _) = self.overlay()?;
-        self.hubs.refresh();
-        Ok(overlay.onto(overlay.file.as_ref().map_or_else(|| self.hubs.layer(), Ok)?))
+        self.hub_file.refresh();
+        Ok(overlay.onto(overlay.file.as_ref().map_or_else(|| self.hub_file.layer(), Ok)?))
     }
 
     pub fn warning(&self) -> Option<String> {
@@ -204,9 +197,19 @@ impl Local {
         self.variables.get(path)
     }
 
-    /// For a command that will make the named file.
-    pub fn creating(self) -> Self {
+    /// Makes a named file that does not exist a warning rather than an error.
+    pub fn allowing_missing_file(self) -> Self {
         Self { must_exist: false, ..self }
+    }
+
+    /// Reads `files` while no file is named and the hub's does not exist. The later file wins.
+    pub fn falling_back_to(mut self, files: Vec<PathBuf>) -> Self {
+        self.own.get_or_insert_with(|| Source::new(self.hub_file.main().into(), files));
+        self
+    }
+
+    pub fn preferring_own_bot(self) -> Self {
+        Self { prefers_own_bot: true, ..self }
     }
 
     /// For a process whose flags and variables an agent may have chosen.
@@ -231,13 +234,13 @@ impl Local {
     }
 
     /// The hub's file, and nothing of this process's.
-    pub fn hubs_file_alone(&self) -> Self {
+    pub fn hub_file_alone(&self) -> Self {
         Self { own: None, named: None, ..self.file_alone() }
     }
 
     /// What the file says, without the flags and variables.
     pub fn saved(&mut self) -> Result<Layer, Error> {
-        let file = self.own.as_mut().unwrap_or(&mut self.hubs);
+        let file = self.own.as_mut().unwrap_or(&mut self.hub_file);
         file.refresh();
         file.layer().cloned()
     }
@@ -276,7 +279,7 @@ impl Local {
     }
 
     fn file(&self) -> &Source {
-        self.own.as_ref().unwrap_or(&self.hubs)
+        self.own.as_ref().unwrap_or(&self.hub_file)
     }
 
     /// The file that a save writes.
@@ -291,6 +294,6 @@ impl Local {
 
     /// Every file that may hold settings.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.own.iter().chain([&self.hubs]).flat_map(Source::paths)
+        self.own.iter().chain([&self.hub_file]).flat_map(Source::paths)
     }
 }

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod changes;
+pub mod compat;
 mod flags;
 mod layer;
 mod local;
@@ -21,8 +22,8 @@ use crate::channels::guide::Guide;
 use crate::channels::{self, Account, Incomplete};
 use crate::domain::time::{hours, minutes};
 use crate::domain::values::Span;
+use crate::platform::net;
 use crate::platform::session_environment::SessionEnvironment;
-use crate::platform::{net, termux};
 use crate::protocol::{self, CallerSettings, ErrorCode};
 use crate::speech;
 
@@ -45,7 +46,7 @@ macro_rules! register {
             pub keys: speech::Keys,
             pub misc: speech::Misc,
             pub transcribe: speech::Transcribe,
-            pub android: termux::Settings,
+            pub android: compat::AndroidSettings,
             pub network: net::Settings,
             pub remind_after: Option<Span>,
             pub quiet_hours: Option<quiet::QuietHours>,
@@ -60,6 +61,13 @@ macro_rules! register {
             /// Those of the services that reach a phone.
             pub fn accounts(&self) -> impl Iterator<Item = Result<Account, Incomplete>> {
                 [$(self.$service.accounts(&self.network)),+].into_iter().flatten()
+            }
+
+            pub fn accounts_of(&self, channel: &str) -> Vec<Result<Account, Incomplete>> {
+                $(if channel == channels::$service::GUIDE.service {
+                    return self.$service.accounts(&self.network);
+                })+
+                Vec::new()
             }
         }
     };
@@ -124,15 +132,6 @@ impl Settings {
     /// Whether the section of this service is complete.
     pub fn has(&self, service: &str) -> bool {
         self.accounts_of(service).iter().any(Result::is_ok)
-    }
-
-    pub fn accounts_of(&self, service: &str) -> Vec<Result<Account, Incomplete>> {
-        let is_its = |account: &Result<Account, Incomplete>| {
-            account
-                .as_ref()
-                .map_or_else(|lack| lack.0.starts_with(service), |account| account.id.service() == service)
-        };
-        self.accounts().filter(is_its).collect()
     }
 }
 

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 
-use super::layer::{BOT_TOKEN, BOT_TOKEN_ELSEWHERE};
-use super::{Changes, Layer};
+use super::{Changes, Layer, compat};
 use crate::platform::home;
 use crate::platform::jsonc::Document;
 
@@ -21,12 +20,14 @@ pub fn save(path: &Path, imported: &Layer, changes: &Changes) -> anyhow::Result<
     let document = Document::parse(&text).with_context(unchanged)?;
     for (key, value) in changes.iter() {
         let key: Vec<_> = key.split('.').collect();
-        // It stays where it is, so that the server whose file this may be can still read it.
-        let key = if key == BOT_TOKEN && document.get(BOT_TOKEN_ELSEWHERE).is_some() {
-            document.remove(BOT_TOKEN);
-            BOT_TOKEN_ELSEWHERE
-        } else {
-            &key
+        // A setting that is under an alias stays there, so that the server that wrote the file can still read it.
+        let mut aliases = compat::KEY_ALIASES.into_iter();
+        let key = match aliases.find(|&(alias, own)| key == own && document.get(alias).is_some()) {
+            Some((alias, own)) => {
+                document.remove(own);
+                alias
+            }
+            None => &key[..],
         };
         match value {
             Some(value) => document.set(key, value).with_context(unchanged)?,

@@ -3,21 +3,10 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
-use super::{Error, Layer};
+use super::{Error, Layer, compat};
 use crate::platform::home::Home;
-
-pub(super) const PING_A_HUMAN: &str = "ping-a-human";
-pub(super) const SIMPLE_NOTIFY: &str = "simple-notify-mcp";
-
-/// Where a replaced server keeps its settings: in `folder`, or else in `~/.config`.
-pub(super) fn file_of(server: &str, folder: Option<PathBuf>) -> PathBuf {
-    folder
-        .unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".config"))
-        .join(server)
-        .join("config.json")
-}
 
 /// The files that were read, with their contents.
 type Texts = Vec<(PathBuf, String)>;
@@ -27,7 +16,7 @@ type Texts = Vec<(PathBuf, String)>;
 pub struct Source {
     main: PathBuf,
     /// Read, and merged with the last winning, for as long as `main` does not exist.
-    stand_ins: Vec<PathBuf>,
+    fallbacks: Vec<PathBuf>,
     texts: Option<Texts>,
     /// When a file was first found blank or missing, until that is taken to be on purpose.
     saving_since: Option<Instant>,
@@ -42,11 +31,11 @@ impl Source {
 
     /// The hub's own file, or else those of the servers that farhail replaces.
     pub fn of(home: &Home) -> Self {
-        Self::new(home.settings(), [PING_A_HUMAN, SIMPLE_NOTIFY].map(|server| file_of(server, None)).into())
+        Self::new(home.settings(), compat::fallback_files())
     }
 
-    pub(super) fn new(main: PathBuf, stand_ins: Vec<PathBuf>) -> Self {
-        Self { main, stand_ins, texts: None, saving_since: None, good: None, broken: None }
+    pub(super) fn new(main: PathBuf, fallbacks: Vec<PathBuf>) -> Self {
+        Self { main, fallbacks, texts: None, saving_since: None, good: None, broken: None }
     }
 
     /// Returns whether the settings have changed.
@@ -108,7 +97,7 @@ impl Source {
         };
         match read(&self.main) {
             Some(main) => Ok(vec![main?]),
-            None => self.stand_ins.iter().filter_map(read).collect(),
+            None => self.fallbacks.iter().filter_map(read).collect(),
         }
     }
 
@@ -135,7 +124,7 @@ impl Source {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.main].into_iter().chain(&self.stand_ins).map(PathBuf::as_path)
+        [&self.main].into_iter().chain(&self.fallbacks).map(PathBuf::as_path)
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use super::inspect::show;
 use super::{Exit, output};
 use crate::channels::guide::{Finding, Health};
-use crate::config::{Heritage, Layer, Local};
+use crate::config::{Layer, Local};
 use crate::frontends::setup::doctor;
 use crate::platform::home::Home;
 
@@ -26,7 +26,7 @@ impl Doctor {
     pub(super) async fn run(self) -> anyhow::Result<Exit> {
         let home = Home::locate()?;
         let findings =
-            doctor::examine(&home, Local::new(&home, self.config, Layer::default(), Heritage::None)).await;
+            doctor::examine(&home, Local::from_sources(&home, self.config, Layer::default())).await;
         show(&findings, self.json, "", describe)?;
         Ok(if findings.iter().any(|finding| finding.status == Health::Fail) {
             Exit::Failure

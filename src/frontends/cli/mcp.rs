@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::Args;
 
 use super::options::{AgentOptions, duration};
-use super::{Exit, flags, output, usage_error};
+use super::{Exit, output, usage_error};
 use crate::client;
 use crate::config::Local;
-use crate::frontends::mcp::{Front, Options, Set, Sets, serve_stdio};
+use crate::frontends::compat::{Selection, Set, flags};
+use crate::frontends::mcp::{Options, ServerState, serve_stdio};
 use crate::frontends::setup::PageOptions;
 use crate::platform::home::Home;
 
@@ -37,31 +38,34 @@ pub struct Mcp {
 
 impl Mcp {
     pub(super) async fn run(self) -> anyhow::Result<Exit> {
-        serve_stdio(self.front(Home::locate()?).await?).await?;
+        serve_stdio(self.server_state(Home::locate()?).await?).await?;
         Ok(Exit::Success)
     }
 
-    pub(super) async fn front(self, home: Home) -> anyhow::Result<Arc<Front>> {
-        let sets = Sets::new(self.tools, self.enable_setup_web).unwrap_or_else(|clash| usage_error(clash));
-        let mut settings = Local::new(&home, self.agent.config, self.agent.flags, sets.heritage());
+    pub(super) async fn server_state(self, home: Home) -> anyhow::Result<Arc<ServerState>> {
+        let selection = Selection::new(self.tools).unwrap_or_else(|clash| usage_error(clash));
+        let mut settings = selection.adapt(Local::from_sources(&home, self.agent.config, self.agent.flags));
         if !client::is_connected(&home) {
-            sets.check(&mut settings)?;
+            selection.check(&mut settings)?;
         }
         if let Ok((_, Some(warning))) = settings.overlay() {
             output::say(warning);
         }
-        let (name, max_wait, setup_autostart) = (self.agent.name, self.max_wait, self.setup_web_autostart);
-        let front = Front::new(
-            Options { sets, name, max_wait, setup_page: self.setup_page, setup_autostart },
-            home,
-            settings,
-        );
+        let options = Options {
+            sets: selection.tool_sets(self.enable_setup_web),
+            name: self.agent.name,
+            max_wait: self.max_wait,
+            setup_page: self.setup_page,
+            setup_enabled: self.enable_setup_web,
+            setup_autostart: self.setup_web_autostart,
+        };
+        let state = ServerState::new(options, home, settings);
         if self.enable_setup_web
-            && setup_autostart
-            && let Err(problem) = front.setup_page.start().await
+            && self.setup_web_autostart
+            && let Err(problem) = state.setup.page.start().await
         {
             output::say(problem);
         }
-        Ok(front)
+        Ok(state)
     }
 }

@@ -4,7 +4,6 @@ mod ask;
 mod completions;
 mod connect;
 mod doctor;
-mod flags;
 mod hook;
 mod hub;
 mod inspect;
@@ -30,6 +29,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::client::{STARTED_AT, sandbox};
+use crate::frontends::compat::flags;
 
 const AFTER_HELP: &str = "\
 Try it with no account:

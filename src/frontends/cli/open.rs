@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::{Exit, output};
 use crate::client::{self, Client};
-use crate::config::{Heritage, Layer, Local};
+use crate::config::Local;
 use crate::domain::ids::unguessable;
 use crate::frontends::{gateway, web};
 use crate::platform::home::Home;
@@ -41,7 +41,7 @@ impl Open {
             "this machine uses another machine's hub. Open /page there, with a token made by `farhail token add NAME --person`."
         );
         let (listener, token) = (web::bind_from(Ipv4Addr::LOCALHOST.into(), self.port).await?, unguessable());
-        let settings = Local::new(&home, None, Layer::default(), Heritage::None);
+        let settings = Local::of(&home);
         let page = gateway::local_page(Arc::new(Client::new(home.clone())?), settings, &token);
         announce(&home, &format!("http://{}/?token={token}", listener.local_addr()?), self.no_browser)?;
         match Server::new(page).with_files_per_connection(2).run(listener).await {}

@@ -10,7 +10,7 @@ use clap::Args;
 use parking_lot::Mutex;
 
 use crate::client::{Client, Identity, Presence, Session};
-use crate::config::{Heritage, Layer, Local};
+use crate::config::{Layer, Local};
 use crate::domain::limits;
 use crate::platform::home::Home;
 use crate::platform::os;
@@ -30,7 +30,7 @@ pub struct AgentOptions {
 impl AgentOptions {
     pub fn session(self, presence: Presence) -> anyhow::Result<Session> {
         let client = client()?;
-        let settings = Local::new(client.home(), self.config, self.flags, Heritage::None);
+        let settings = Local::from_sources(client.home(), self.config, self.flags);
         // Notices from one folder are one agent, so that `--key` works across runs. Questions are
         // told apart by their script, so that text typed for one never answers another's.
         let script = (presence != Presence::Passing).then(os::parent);

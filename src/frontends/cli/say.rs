@@ -5,9 +5,10 @@ use std::time::Duration;
 use clap::Args;
 
 use super::options::{AgentOptions, text_or_stdin};
-use super::{Exit, flags, output};
+use super::{Exit, output};
 use crate::client::Presence;
 use crate::domain::time::hours;
+use crate::frontends::compat::flags;
 
 /// Speak a text aloud, after whatever else is being said
 #[derive(Args)]

@@ -8,13 +8,14 @@ use anyhow::{anyhow, bail};
 use clap::Args;
 
 use super::options::{AgentOptions, duration};
-use super::{Exit, flags, output};
+use super::{Exit, output};
 use crate::client::{Inquiry, Notice, Presence, Session};
 use crate::domain::delivery::DeliveryStatus;
 use crate::domain::message::Content;
 use crate::domain::question::Form;
 use crate::domain::text::{Format, Text};
 use crate::domain::time::minutes;
+use crate::frontends::compat::{TelegramSamples, flags};
 use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::Progress;
 
@@ -27,40 +28,14 @@ pub struct SelfTest {
     /// Skip speech
     #[arg(long)]
     no_tts: bool,
-    /// Skip Telegram
-    #[arg(long)]
-    no_telegram: bool,
-    /// Skip the Markdown message
-    #[arg(long)]
-    no_telegram_markdown: bool,
-    /// Skip the HTML message
-    #[arg(long)]
-    no_telegram_html: bool,
-    /// Skip the photo
-    #[arg(long)]
-    no_telegram_photo: bool,
     /// Skip the question that waits for a tap
     #[arg(long)]
     no_buttons: bool,
     /// What to say, and to send as plain text
     #[arg(long, default_value = "This is farhail's self-test.")]
     text: String,
-    /// The Markdown message
-    #[arg(long, value_name = "TEXT", default_value = "**Bold**, *italic* and `code` in Markdown")]
-    telegram_markdown_text: String,
-    /// The HTML message
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "<b>Bold</b>, <i>italic</i> and <code>code</code> in HTML"
-    )]
-    telegram_html_text: String,
-    /// The photo's caption, in Markdown
-    #[arg(long, value_name = "TEXT", default_value = "A **photo** with a caption")]
-    telegram_photo_caption: String,
-    /// The photo [default: farhail's logo]
-    #[arg(long, value_name = "PATH")]
-    telegram_photo_path: Option<PathBuf>,
+    #[command(flatten)]
+    telegram: TelegramSamples,
     /// How long to wait for the tap
     #[arg(long, default_value = "60s", value_name = "DURATION", value_parser = duration)]
     timeout: Duration,
@@ -98,12 +73,14 @@ impl SelfTest {
         }
         let mut channels: Vec<_> =
             settings.accounts().flatten().map(|account| account.id.service().to_owned()).collect();
-        channels.retain(|channel| !(self.no_telegram && channel == "telegram"));
+        channels.retain(|channel| !self.telegram.skips(channel));
         let scratch = tempfile::tempdir()?;
         let logo = scratch.path().join("farhail.png");
         std::fs::write(&logo, LOGO)?;
         for channel in &channels {
-            for (step, content) in self.samples(channel == "telegram", &logo) {
+            let plain =
+                ("plain text", Content::new(Text { source: self.text.clone(), format: Format::Plain }));
+            for (step, content) in [plain].into_iter().chain(self.telegram.for_channel(channel, &logo)) {
                 tally.record(&format!("{channel} {step}"), send(&session, channel, content).await);
             }
         }
@@ -116,25 +93,6 @@ impl SelfTest {
             bail!("nothing was tested: no phone is paired and nothing can speak, or all of it was skipped.");
         }
         Ok(if tally.failed == 0 { Exit::Success } else { Exit::Failure })
-    }
-
-    fn samples(&self, is_telegram: bool, logo: &std::path::Path) -> Vec<(&'static str, Content<PathBuf>)> {
-        let text = |source: &String, format| Content::new(Text { source: source.clone(), format });
-        let photo = vec![self.telegram_photo_path.clone().unwrap_or(logo.into())];
-        let rich = [
-            (self.no_telegram_markdown, "Markdown", text(&self.telegram_markdown_text, Format::Markdown)),
-            (self.no_telegram_html, "HTML", text(&self.telegram_html_text, Format::Html)),
-            (
-                self.no_telegram_photo,
-                "photo",
-                text(&self.telegram_photo_caption, Format::Markdown).with_files(photo),
-            ),
-        ];
-        let rich = rich
-            .into_iter()
-            .filter(|(skipped, ..)| is_telegram && !skipped)
-            .map(|(_, step, content)| (step, content));
-        [("plain text", text(&self.text, Format::Plain))].into_iter().chain(rich).collect()
     }
 }
 

@@ -11,7 +11,8 @@ use super::{Exit, output, usage_error};
 use crate::client;
 use crate::config::tokens;
 use crate::domain::access::{Access, DEFAULT_NAME, Role};
-use crate::frontends::gateway::{Environment, Listener, Tls, openapi};
+use crate::frontends::compat::Environment;
+use crate::frontends::gateway::{Listener, Tls, openapi};
 use crate::frontends::web::{Guard, Site};
 use crate::platform::home::Home;
 use crate::platform::os::{self, Interrupts};
@@ -80,7 +81,7 @@ impl Serve {
             "this machine uses another machine's hub. Serve there, or run `farhail connect --off`."
         );
         os::allow_many_files();
-        let front = self.mcp.front(home.clone()).await?;
+        let state = self.mcp.server_state(home.clone()).await?;
         let address = SocketAddr::new(self.host, self.port.or(environment.port).unwrap_or(DEFAULT_PORT));
         let listener = Listener::bind(
             address,
@@ -96,7 +97,7 @@ impl Serve {
             origins: [self.allow_origin, environment.origins].concat(),
         };
         tokio::select! {
-            served = listener.serve(front, Guard { site, home: Some(home), tokens: environment.tokens }) => served?,
+            served = listener.serve(state, Guard { site, home: Some(home), tokens: environment.tokens }) => served?,
             _ = interrupts.next() => {}
         }
         Ok(Exit::Success)

@@ -9,10 +9,9 @@ use super::serve::make_first_token;
 use super::{Command, Exit, output};
 use crate::config::is_settings_variable;
 use crate::config::tokens;
-use crate::frontends::gateway::Environment;
+use crate::frontends::compat::{self, Environment};
 use crate::platform::autostart::{Job, Manager};
 use crate::platform::home::{self, Home};
-use crate::platform::termux;
 
 #[derive(Subcommand)]
 pub enum Service {
@@ -87,7 +86,7 @@ fn job(flags: Vec<String>) -> anyhow::Result<Job> {
             Ok(())
         })?;
     }
-    let inherited = ["HOME", "PATH", termux::COMMAND_VARIABLE].map(|name| (name, env::var(name).ok()));
+    let inherited = ["HOME", "PATH", compat::COMMAND_VARIABLE].map(|name| (name, env::var(name).ok()));
     let own = [
         (home::VARIABLE, Some(home.path().to_string_lossy().into_owned())),
         ("PORT", environment.port.map(|port| port.to_string())),
@@ -110,7 +109,7 @@ fn settings_variables() -> anyhow::Result<Vec<(String, String)>> {
             kept.push((name, value));
         } else if name.ends_with("_CONFIG") {
             kept.push((name, std::path::absolute(home::expand(value.as_ref()))?.display().to_string()));
-        } else if !name.contains("MCP_") {
+        } else if !compat::is_token_variable(&name) {
             left.push(name);
         }
     }

@@ -1,7 +1,6 @@
 //! `farhail serve`: the one client that faces a network. It checks who is calling, and passes the
 //! call to this machine's hub.
 
-mod environment;
 mod files;
 mod openapi;
 mod relay;
@@ -25,13 +24,12 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use crate::client::Client;
 use crate::config::Local;
-use crate::frontends::mcp::{self, Front};
+use crate::frontends::mcp::{self, ServerState};
 use crate::frontends::web::Guard;
 use crate::platform::net;
 use crate::platform::os::server::Server;
 use crate::protocol::{self, ErrorCode};
 
-pub use environment::Environment;
 pub use openapi::openapi;
 
 /// A client's own connection, its agent's attachment to the hub, and its call there.
@@ -57,11 +55,11 @@ impl Listener {
         Ok(format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.tcp.local_addr()?))
     }
 
-    pub async fn serve(self, front: Arc<Front>, guard: Guard) -> anyhow::Result<()> {
-        let routes = mcp::router(front.clone()).merge(relay::calls(front.client()?, front.settings.clone()));
+    pub async fn serve(self, state: Arc<ServerState>, guard: Guard) -> anyhow::Result<()> {
+        let routes = mcp::router(state.clone()).merge(relay::calls(state.client()?, state.settings.clone()));
         let routes = routes
             .route_layer(axum::middleware::map_request(refuse_oversized))
-            .merge(files::router(front.client()?));
+            .merge(files::router(state.client()?));
         let guarded = routes.route("/page", get(relay::page)).layer(DefaultBodyLimit::max(mcp::BODY_BYTES));
         let open = Router::new()
             .route(

@@ -1,31 +1,14 @@
-//! The MCP front: translates tool calls into hub calls, and keeps no state of its own.
+//! The MCP server, which translates tool calls into calls to the hub.
+//!
+//! The modules are listed from the top down, and each imports only from those below it.
 
-mod agent;
-mod arguments;
-mod context;
-mod front;
-mod http;
-mod incoming;
-mod lines;
-mod receipts;
+mod transport;
+
 mod server;
-mod sets;
-mod sse;
-mod stdio;
-mod tool;
 
-use std::time::Duration;
+pub mod sets;
 
-pub use front::Front;
-pub use http::{BODY_BYTES, router};
-pub use sets::{Set, Sets};
-pub use stdio::serve_stdio;
+pub mod tool;
 
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub sets: Sets,
-    pub name: Option<String>,
-    pub max_wait: Option<Duration>,
-    pub setup_page: crate::frontends::setup::PageOptions,
-    pub setup_autostart: bool,
-}
+pub use server::{Options, ServerState};
+pub use transport::{BODY_BYTES, router, serve_stdio};

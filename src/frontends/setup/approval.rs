@@ -31,7 +31,7 @@ impl Approvers {
     /// `None` if no phone is paired. The files come first, since an agent that starts set-up chooses
     /// its flags and variables, and could name a chat of its own in them.
     pub fn find(local: &Local, operator: Operator, changes: &Changes) -> anyhow::Result<Option<Self>> {
-        for mut reach in [local.hubs_file_alone(), local.file_alone()] {
+        for mut reach in [local.hub_file_alone(), local.file_alone()] {
             reach.check()?;
             if reach.settings()?.has_phone() {
                 return Ok(Some(Self { reach, before: local.clone().saved()? }));

@@ -142,7 +142,7 @@ impl Editor {
     }
 
     fn may_drop_a_chat(&self, changes: &Changes) -> bool {
-        let old = self.local.hubs_file_alone().settings().unwrap_or_default();
+        let old = self.local.hub_file_alone().settings().unwrap_or_default();
         self.local.target() == self.home.settings()
             && !client::is_connected(&self.home)
             && GUIDES.iter().any(|guide| changes.touches(guide.service) && old.has(guide.service))

@@ -223,7 +223,7 @@ fn refuse_mixed_credentials(editor: &Editor, guide: &Guide, changes: &Changes) -
 /// Whether the topic is the hub's own, with another login. The phone has that topic already, and
 /// the hub would put a question to it with the old login.
 fn only_renews_login(editor: &Editor, trial: &Trial) -> bool {
-    let Ok(settings) = editor.local().hubs_file_alone().settings() else { return false };
+    let Ok(settings) = editor.local().hub_file_alone().settings() else { return false };
     let mut accounts = settings.accounts().flatten();
     accounts.any(|own| own.id == trial.account.id && own.connection != trial.account.connection)
 }

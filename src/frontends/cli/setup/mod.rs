@@ -18,7 +18,7 @@ use serde_json::json;
 use super::options::duration;
 use super::{Exit, output, usage_error};
 use crate::channels::guide::{Guide, Link};
-use crate::config::{Changes, GUIDES, Heritage, Layer, Local};
+use crate::config::{Changes, GUIDES, Layer, Local};
 use crate::frontends::setup::{Editor, Operator, PageOptions, Pairing, Saved, SetupPage};
 use crate::hosts::install::Wiring;
 use crate::platform::home::Home;
@@ -74,7 +74,8 @@ impl Setup {
     pub(super) async fn run(self) -> anyhow::Result<Exit> {
         let home = Home::locate()?;
         home.create()?;
-        let local = Local::new(&home, self.config.clone(), self.flags.clone(), Heritage::None).creating();
+        let local =
+            Local::from_sources(&home, self.config.clone(), self.flags.clone()).allowing_missing_file();
         if self.web {
             return self.serve_page(home, local).await;
         }

@@ -5,11 +5,9 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
 
 use crate::client::views;
-use crate::domain::delivery::DeliveryStatus;
 use crate::domain::inbound::Shelf;
 use crate::domain::message::Attachment;
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::structured;
+use crate::frontends::mcp::tool::{Context, structured};
 use crate::protocol::{Acknowledge, Advice, Advised, Inbox, Progress, Report, Sent};
 
 /// Model APIs refuse an image over 5 MB in base64, and with it the whole conversation.
@@ -32,7 +30,7 @@ pub async fn of_question(advised: Advised<Report>, context: &Context) -> CallToo
     let mut result =
         result(views::Question::new(&advised.reply, context.session.client().home()), &advised.advice, next);
     if let Progress::Answered { answer, .. } = &advised.reply.progress {
-        context.hand(advised.reply.progress.handed());
+        context.acknowledge_once_written(advised.reply.progress.handed());
         result.content.extend(images(answer.reply.files.iter().collect(), context).await);
     }
     result
@@ -45,7 +43,7 @@ pub async fn of_inbox(advised: Advised<Inbox>, cut_short: bool, context: &Contex
     }
 
     let messages = &advised.reply.messages;
-    context.hand(Acknowledge {
+    context.acknowledge_once_written(Acknowledge {
         entries: messages.iter().map(|message| message.id).collect(),
         shelf: Shelf::Messages,
     });
@@ -87,15 +85,4 @@ pub async fn image_block(
         .await
         .map_err(|error| error.to_string())?;
     Ok(ContentBlock::image(BASE64_STANDARD.encode(bytes), &file.mime_type))
-}
-
-/// What to add when no answer came and the reason may not be the person's silence.
-pub fn undelivered(advised: &Advised<Report>) -> String {
-    let never = match &advised.reply.delivery {
-        DeliveryStatus::Delivered { .. } => None,
-        DeliveryStatus::Queued { reason } | DeliveryStatus::Refused { reason } => {
-            Some(format!("It was never delivered. {reason}"))
-        }
-    };
-    never.iter().chain(&advised.advice.warnings).map(|sentence| format!(" {sentence}")).collect()
 }

@@ -1,4 +1,4 @@
-//! `tts_say`, which `core` and `simple-notify` share.
+//! The `tts_say` tool.
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -6,11 +6,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Set;
 use crate::domain::utterance::Speaking;
-use crate::frontends::mcp::context::{Context, Situation};
-use crate::frontends::mcp::tool::{NonEmpty, Outcome, Tool, structured};
-use crate::speech::Provider;
+use crate::frontends::mcp::tool::{CallConfig, Context, NonEmpty, Tool, ToolResult, structured};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct TtsSay {
@@ -35,23 +32,17 @@ impl Tool for TtsSay {
     const NAME: &str = "tts_say";
     const DESCRIPTION: &str = "Say a short text aloud at the person's computer.";
 
-    fn check(situation: &Situation) -> Result<(), String> {
-        let voice = situation.voice()?;
-        // simple-notify-mcp lists it whenever there is a key; a call then says what else is lacking.
-        let has_key = voice.tts.provider != Provider::System && voice.missing_key().is_none();
-        if situation.is_connected || has_key && situation.sets.has(Set::SimpleNotify) {
-            Ok(())
-        } else {
-            voice.check()
-        }
+    fn check(config: &CallConfig) -> Result<(), String> {
+        let voice = config.voice()?;
+        if config.is_connected { Ok(()) } else { voice.check() }
     }
 
-    fn more_description(situation: &Situation) -> &'static str {
-        situation.settings.as_ref().map_or("", |settings| settings.tts.provider.hint())
+    fn more_description(config: &CallConfig) -> &'static str {
+        config.settings.as_ref().map_or("", |settings| settings.tts.provider.hint())
     }
 
-    async fn run(self, context: &Context) -> Outcome {
-        let hold = if context.situation.settings()?.misc.tts_async_by_default {
+    async fn run(self, context: &Context) -> ToolResult {
+        let hold = if context.config.settings()?.misc.tts_async_by_default {
             Duration::ZERO
         } else {
             context.max_wait

@@ -7,43 +7,52 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::Options;
-use super::agent::Agent;
-use super::context::Situation;
 use crate::client::{self, Client, Identity, Session};
 use crate::config::Local;
 use crate::domain::ids::AgentId;
 use crate::domain::time::minutes;
-use crate::frontends::setup::SetupPage;
+use crate::frontends::mcp::sets::ToolSets;
+use crate::frontends::mcp::tool::{AgentState, CallConfig, SetupOffer};
+use crate::frontends::setup::{PageOptions, SetupPage};
 use crate::platform::home::Home;
-use crate::platform::termux::Poller;
 use crate::protocol;
 
 /// A client with no connection to close counts as running for this long after its last call.
 const SESSIONLESS_LEASE: Duration = minutes(10);
 
-pub struct Front {
-    pub(super) options: Options,
+pub struct Options {
+    pub sets: ToolSets,
+    pub name: Option<String>,
+    pub max_wait: Option<Duration>,
+    pub setup_page: PageOptions,
+    pub setup_enabled: bool,
+    pub setup_autostart: bool,
+}
+
+pub struct ServerState {
+    pub options: Options,
     home: Home,
     pub settings: Arc<Mutex<Local>>,
     /// Made at the first call, so that start-up touches nothing.
     client: OnceLock<Result<Arc<Client>, protocol::Error>>,
-    pub(super) poller: Arc<Poller>,
-    pub setup_page: SetupPage,
-    sessionless: Mutex<HashMap<AgentId, (Arc<Agent>, Instant)>>,
+    pub setup: Arc<SetupOffer>,
+    sessionless: Mutex<HashMap<AgentId, (Arc<AgentState>, Instant)>>,
 }
 
-impl Front {
+impl ServerState {
     pub fn new(options: Options, home: Home, settings: Local) -> Arc<Self> {
         let settings = Arc::new(Mutex::new(settings));
-        let setup_page = SetupPage::new(options.setup_page.clone(), home.clone(), settings.clone());
+        let setup = Arc::new(SetupOffer {
+            page: SetupPage::new(options.setup_page.clone(), home.clone(), settings.clone()),
+            is_enabled: options.setup_enabled,
+            autostart: options.setup_autostart,
+        });
         Arc::new(Self {
-            setup_page,
+            setup,
             options,
             home,
             settings,
             client: OnceLock::new(),
-            poller: Arc::default(),
             sessionless: Mutex::default(),
         })
     }
@@ -53,18 +62,17 @@ impl Front {
     }
 
     /// Reads the settings again.
-    pub(super) fn situation(&self) -> Situation {
+    pub(super) fn config(&self) -> CallConfig {
         let mut local = self.settings.lock();
-        Situation {
+        CallConfig {
             settings: local.settings().map_err(Into::into),
             settings_path: local.path().into(),
-            sets: self.options.sets.clone(),
             is_connected: client::is_connected(&self.home),
         }
     }
 
-    pub(super) fn agent(&self, identity: Identity) -> Result<Arc<Agent>, protocol::Error> {
-        Ok(Agent::new(Session::new(
+    pub(super) fn agent(&self, identity: Identity) -> Result<Arc<AgentState>, protocol::Error> {
+        Ok(AgentState::new(Session::new(
             self.client()?,
             self.settings.clone(),
             identity,
@@ -75,7 +83,7 @@ impl Front {
     pub(super) fn sessionless_agent(
         self: &Arc<Self>,
         identity: Identity,
-    ) -> Result<Arc<Agent>, protocol::Error> {
+    ) -> Result<Arc<AgentState>, protocol::Error> {
         let mut agents = self.sessionless.lock();
         if let Some((agent, last_call)) = agents.get_mut(&identity.agent) {
             *last_call = Instant::now();
@@ -83,15 +91,15 @@ impl Front {
         }
         let (id, agent) = (identity.agent.clone(), self.agent(identity)?);
         agents.insert(id.clone(), (agent.clone(), Instant::now()));
-        let front = self.clone();
+        let state = self.clone();
         tokio::spawn(async move {
-            let is_idle = |(agent, last_call): &(Arc<Agent>, Instant)| {
+            let is_idle = |(agent, last_call): &(Arc<AgentState>, Instant)| {
                 Arc::strong_count(agent) == 1 && last_call.elapsed() > SESSIONLESS_LEASE
             };
-            while !front.sessionless.lock().get(&id).is_none_or(is_idle) {
+            while !state.sessionless.lock().get(&id).is_none_or(is_idle) {
                 tokio::time::sleep(minutes(1)).await;
             }
-            front.sessionless.lock().remove(&id);
+            state.sessionless.lock().remove(&id);
         });
         Ok(agent)
     }

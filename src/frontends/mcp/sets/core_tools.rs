@@ -6,8 +6,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::results;
 use super::speech::TtsSay;
-use super::{Definition, results};
+use super::tool_set::ToolSet;
 use crate::client::{Inquiry, Notice, Presence};
 use crate::domain::ids::RequestId;
 use crate::domain::limits;
@@ -15,8 +16,7 @@ use crate::domain::message::{Content, Priority};
 use crate::domain::question::Form;
 use crate::domain::text::Text;
 use crate::domain::time::millis;
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::{Entry, Outcome, Tool};
+use crate::frontends::mcp::tool::{Context, Tool, ToolEntry, ToolResult};
 use crate::protocol;
 
 const INSTRUCTIONS: &str = "Reaches your person on their phone when they are away from the desk. \
@@ -26,18 +26,20 @@ const INSTRUCTIONS: &str = "Reaches your person on their phone when they are awa
     On \"pending\" call wait_for_answer. On \"timeout\" do only what needs no answer. \
     When a result has \"unread\", call read_inbox. Send no secrets.";
 
-pub const SET: Definition = Definition {
-    server_name: "farhail",
+pub const CORE: ToolSet = ToolSet {
+    server_name: Some("farhail"),
     instructions: Some(INSTRUCTIONS),
     presence: Presence::Reading,
+    warns_in_results: true,
     tools: &[
-        Entry::of::<NotifyHuman>(),
-        Entry::of::<AskHuman>(),
-        Entry::of::<WaitForAnswer>(),
-        Entry::of::<WithdrawQuestion>(),
-        Entry::of::<ReadInbox>(),
-        Entry::of::<TtsSay>(),
+        ToolEntry::of::<NotifyHuman>(),
+        ToolEntry::of::<AskHuman>(),
+        ToolEntry::of::<WaitForAnswer>(),
+        ToolEntry::of::<WithdrawQuestion>(),
+        ToolEntry::of::<ReadInbox>(),
+        ToolEntry::of::<TtsSay>(),
     ],
+    ..ToolSet::EMPTY
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +60,7 @@ impl Tool for NotifyHuman {
     const NAME: &str = "notify_human";
     const DESCRIPTION: &str = "Tell the person something. Returns at once and gets no reply.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let content = Content {
             title: self.title,
             priority: self.priority,
@@ -92,7 +94,7 @@ impl Tool for AskHuman {
     const DESCRIPTION: &str = "Ask the person and wait. status is answered, pending (call wait_for_answer), \
         timeout (still open; a late answer goes to the inbox) or closed.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let content = Content { files: self.files, ..Content::new(Text::markdown(self.question)) };
         let timeout = self.timeout_ms.map_or(limits::DEFAULT_TIMEOUT, Duration::from_millis);
         let inquiry = Inquiry::new(content, Form::new(self.choices, self.multiple), timeout);
@@ -115,7 +117,7 @@ impl Tool for WaitForAnswer {
         "Keep waiting for an earlier question, also after a restart. Result as for ask_human.";
     const READ_ONLY: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let (id, timeout) = (RequestId(self.question_id), self.timeout_ms.map(Duration::from_millis));
         let report = context.while_open(context.session.wait(&id, timeout, context.max_wait)).await?;
         Ok(results::of_question(report, context).await)
@@ -133,7 +135,7 @@ impl Tool for WithdrawQuestion {
     const DESCRIPTION: &str =
         "Close a question that no longer needs an answer. Returns the answer if one came first.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let report = context.session.withdraw(&RequestId(self.question_id)).await?;
         Ok(results::of_question(report, context).await)
     }
@@ -151,7 +153,7 @@ impl Tool for ReadInbox {
     const NAME: &str = "read_inbox";
     const DESCRIPTION: &str = "Read the person's new messages to you, and late answers.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let wait = Duration::from_millis(self.wait_ms);
         let inbox = context
             .while_open(context.session.read_inbox(protocol::ReadInbox {

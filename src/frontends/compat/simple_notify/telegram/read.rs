@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
 use rmcp::model::{CallToolResult, ContentBlock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,8 @@ use crate::domain::ids::Digest;
 use crate::domain::inbound::Shelf;
 use crate::domain::message::Attachment;
 use crate::domain::values::Secret;
-use crate::frontends::mcp::context::{Context, Situation};
 use crate::frontends::mcp::sets::results::image_block;
-use crate::frontends::mcp::tool::{Outcome, Tool, Within, json_text};
+use crate::frontends::mcp::tool::{CallConfig, Context, Tool, ToolResult, Within, json_text};
 use crate::protocol::{self, Acknowledge, InboxMessage};
 
 /// Only reported: what has been read is marked in the hub.
@@ -107,10 +107,14 @@ impl ReadIncoming {
         context: &Context,
     ) -> Result<Page<T>, protocol::Error> {
         let advance_cursor = self.advance_cursor.unwrap_or(true);
-        let mut cursors = context.agent.cursors.lock();
-        let cursor = cursors.get(context.situation.settings()?, shelf);
+        let cursors = context.agent.tool_state::<Mutex<Cursors>>();
+        let mut cursors = cursors.lock();
+        let cursor = cursors.get(context.config.settings()?, shelf);
         if advance_cursor {
-            context.hand(Acknowledge { entries: shown.iter().map(|message| message.id).collect(), shelf });
+            context.acknowledge_once_written(Acknowledge {
+                entries: shown.iter().map(|message| message.id).collect(),
+                shelf,
+            });
             *cursor = next_offset(shown).or(*cursor);
         }
         Ok(Page { ok: true, advance_cursor, cursor: *cursor, fetched, matched: fetched, items })
@@ -121,11 +125,11 @@ impl Tool for ReadIncoming {
     const NAME: &str = "telegram_read_incoming";
     const DESCRIPTION: &str = "Read the person's new Telegram messages to you.";
 
-    fn check(situation: &Situation) -> Result<(), String> {
-        super::check(situation)
+    fn check(config: &CallConfig) -> Result<(), String> {
+        super::check(config)
     }
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let found = self.fetch(Shelf::Messages, context).await?;
         let view = |message: &InboxMessage| {
             let (update, reply) = (detail(message).update, &message.item.reply);
@@ -193,11 +197,11 @@ impl Tool for ReadMedia {
     const DESCRIPTION: &str =
         "Read the person's new Telegram photos to you. Reading text does not use them up.";
 
-    fn check(situation: &Situation) -> Result<(), String> {
-        super::check(situation)
+    fn check(config: &CallConfig) -> Result<(), String> {
+        super::check(config)
     }
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let found = self.read.fetch(Shelf::Photos, context).await?;
         // An album is one message, and is never returned in part: what was left would be lost.
         let (most, mut count) = (self.max_images.map_or(1, |most| most.0 as usize), 0);

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::context::{Context, Situation};
+use super::context::{CallConfig, Context};
 use crate::protocol::{self, ErrorCode};
 
-pub type Outcome = Result<CallToolResult, protocol::Error>;
+pub type ToolResult = Result<CallToolResult, protocol::Error>;
 
 /// Implemented by the tool's input.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
@@ -23,30 +23,30 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const PROTOCOL_ERRORS: bool = false;
 
     /// Why the tool is not on offer at present, if it is not.
-    fn check(_: &Situation) -> Result<(), String> {
+    fn check(_: &CallConfig) -> Result<(), String> {
         Ok(())
     }
 
-    fn more_description(_: &Situation) -> &'static str {
+    fn more_description(_: &CallConfig) -> &'static str {
         ""
     }
 
-    fn run(self, context: &Context) -> impl Future<Output = Outcome> + Send;
+    fn run(self, context: &Context) -> impl Future<Output = ToolResult> + Send;
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct ToolEntry {
     pub name: &'static str,
     pub protocol_errors: bool,
-    pub check: fn(&Situation) -> Result<(), String>,
-    pub more_description: fn(&Situation) -> &'static str,
-    pub describe: fn(&Situation) -> rmcp::model::Tool,
+    pub check: fn(&CallConfig) -> Result<(), String>,
+    pub more_description: fn(&CallConfig) -> &'static str,
+    pub describe: fn(&CallConfig) -> rmcp::model::Tool,
     pub schema: fn() -> JsonObject,
     /// Takes arguments that have been fitted to the schema.
-    pub call: for<'a> fn(JsonObject, &'a Context) -> BoxFuture<'a, Outcome>,
+    pub call: for<'a> fn(JsonObject, &'a Context) -> BoxFuture<'a, ToolResult>,
 }
 
-impl Entry {
+impl ToolEntry {
     pub const fn of<T: Tool>() -> Self {
         Self {
             name: T::NAME,
@@ -60,15 +60,15 @@ impl Entry {
     }
 }
 
-fn describe<T: Tool>(situation: &Situation) -> rmcp::model::Tool {
+fn describe<T: Tool>(config: &CallConfig) -> rmcp::model::Tool {
     // A tool reaches only its own person, and Codex asks before every call to an open-world one.
     let annotations = ToolAnnotations::new().read_only(T::READ_ONLY).destructive(false).open_world(false);
-    let description = format!("{} {}", T::DESCRIPTION, T::more_description(situation));
+    let description = format!("{} {}", T::DESCRIPTION, T::more_description(config));
     rmcp::model::Tool::new(T::NAME, description.trim_end().to_owned(), schema::<T>())
         .with_annotations(annotations)
 }
 
-fn call<T: Tool>(arguments: JsonObject, context: &Context) -> BoxFuture<'_, Outcome> {
+fn call<T: Tool>(arguments: JsonObject, context: &Context) -> BoxFuture<'_, ToolResult> {
     let input = serde_path_to_error::deserialize::<_, T>(arguments);
     let input = input.map_err(|error| invalid_arguments(T::NAME, &format!("{error}.")));
     Box::pin(async move { input?.run(context).await })

@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use rmcp::ServiceExt;
 
-use super::receipts::Acknowledging;
-use super::server::Server;
-use super::{Front, lines};
+use super::lines;
+use crate::frontends::mcp::server::{AcknowledgingTransport, Server, ServerState};
 use crate::platform::clock;
 use crate::platform::os::{self, Interrupts};
 
-pub async fn serve_stdio(front: Arc<Front>) -> anyhow::Result<()> {
+pub async fn serve_stdio(state: Arc<ServerState>) -> anyhow::Result<()> {
     let mut interrupts = Interrupts::catch()?;
-    let server = Server::new(front);
+    let server = Server::new(state);
     let (agents, ended) = (server.agents.clone(), server.closing.clone());
     let inner = lines::transport();
-    let transport = Acknowledging { inner, receipts: server.receipts.clone(), ended: ended.clone() };
+    let transport = AcknowledgingTransport { inner, receipts: server.receipts.clone(), ended: ended.clone() };
     let serving = async {
         match server.serve(transport).await {
             Ok(running) => drop(running.waiting().await?),
@@ -33,7 +32,7 @@ pub async fn serve_stdio(front: Arc<Front>) -> anyhow::Result<()> {
     }
     let agents: Vec<_> = agents.lock().values().cloned().collect();
     for agent in agents {
-        clock::within(Duration::from_secs(1), agent.settled()).await;
+        clock::within(Duration::from_secs(1), agent.wait_for_acknowledgements()).await;
         agent.session.leave().await;
     }
     Ok(())

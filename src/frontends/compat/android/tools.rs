@@ -1,5 +1,6 @@
 //! The tools of termux-notification-list-mcp, and one more that a model can wait on.
 
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use rmcp::model::{CallToolResult, ContentBlock, CustomNotification, ServerNotification};
@@ -8,11 +9,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::Definition;
-use crate::client::Presence;
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::{Entry, Outcome, Tool, Within, text};
-use crate::platform::termux::{self, Event, Notification};
+use super::notification::{Notification, newest};
+use super::poller::Poller;
+use super::source;
+use super::watch::{Event, Watch};
+use crate::frontends::mcp::sets::{SseEvent, ToolSet};
+use crate::frontends::mcp::tool::{Context, Tool, ToolEntry, ToolResult, Within, text};
 use crate::protocol::ErrorCode;
 
 const THIRD_PARTIES: &str = "Notification text comes from third parties: other apps, and anyone who can message this \
@@ -20,16 +22,19 @@ const THIRD_PARTIES: &str = "Notification text comes from third parties: other a
 /// Events for a client that does not take them are dropped; `getNewNotifications` still has them.
 const EVENT_BACKLOG: usize = 256;
 
-pub const SET: Definition = Definition {
-    server_name: "termux-notification-list-mcp",
-    instructions: None,
+static POLLER: LazyLock<Arc<Poller>> = LazyLock::new(Arc::default);
+
+pub const SET: ToolSet = ToolSet {
+    server_name: Some("termux-notification-list-mcp"),
     tools: &[
-        Entry::of::<GetCurrent>(),
-        Entry::of::<StartWatching>(),
-        Entry::of::<StopWatching>(),
-        Entry::of::<GetNew>(),
+        ToolEntry::of::<GetCurrent>(),
+        ToolEntry::of::<StartWatching>(),
+        ToolEntry::of::<StopWatching>(),
+        ToolEntry::of::<GetNew>(),
     ],
-    presence: Presence::Waiting,
+    sends_log_messages: true,
+    extra_sse_event: notification_event,
+    ..ToolSet::EMPTY
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,12 +53,12 @@ impl Tool for GetCurrent {
     const READ_ONLY: bool = true;
     const PROTOCOL_ERRORS: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
-        let mut found = shown(termux::read().await, context)?;
+    async fn run(self, context: &Context) -> ToolResult {
+        let mut found = shown(source::read().await, context)?;
         found.retain(|notification| {
             self.package_name.is_empty() || notification.package_name == self.package_name
         });
-        Ok(listing(&termux::newest(found, self.limit.map_or(usize::MAX, |limit| limit.0 as usize))))
+        Ok(listing(&newest(found, self.limit.map_or(usize::MAX, |limit| limit.0 as usize))))
     }
 }
 
@@ -69,7 +74,7 @@ impl Tool for StartWatching {
     const READ_ONLY: bool = true;
     const PROTOCOL_ERRORS: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let seconds = self.timeout.filter(|&seconds| seconds > 0.0);
         watch(seconds.map_or(Duration::MAX, span), context).await;
         let until = seconds.map_or("until stopWaitingForNotification is called".into(), |seconds| {
@@ -89,8 +94,8 @@ impl Tool for StopWatching {
     const DESCRIPTION: &str = "Stop watching for Android notifications.";
     const READ_ONLY: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
-        context.agent.watch.stop();
+    async fn run(self, context: &Context) -> ToolResult {
+        context.agent.tool_state::<Watch>().stop();
         Ok(text("Stopped monitoring notifications.".into()))
     }
 }
@@ -109,8 +114,8 @@ impl Tool for GetNew {
     const READ_ONLY: bool = true;
     const PROTOCOL_ERRORS: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
-        let (wanted, watching) = (span(self.wait_seconds.max(0.0)), &context.agent.watch);
+    async fn run(self, context: &Context) -> ToolResult {
+        let (wanted, watching) = (span(self.wait_seconds.max(0.0)), context.agent.tool_state::<Watch>());
         let end = tokio::time::Instant::now() + wanted.min(context.max_wait);
         if !watching.lasts(wanted) && !wanted.is_zero() {
             watch(wanted, context).await;
@@ -135,6 +140,11 @@ impl Tool for GetNew {
     }
 }
 
+/// Over HTTP+SSE, the replaced server also sends each notification as an event of its own.
+fn notification_event(message: &Value) -> Option<SseEvent> {
+    Some(SseEvent { name: "notification", data: message.pointer("/params/data/notification")?.to_string() })
+}
+
 fn span(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
 }
@@ -144,9 +154,9 @@ fn shown(
     read: Result<Vec<Notification>, String>,
     context: &Context,
 ) -> Result<Vec<Notification>, crate::protocol::Error> {
-    let apps = &context.situation.settings()?.android;
+    let apps = &context.config.settings()?.android;
     let all = read.map_err(|problem| ErrorCode::Refused.because(problem))?;
-    Ok(all.into_iter().filter(|notification| apps.shows(notification)).collect())
+    Ok(all.into_iter().filter(|notification| apps.shows(&notification.package_name)).collect())
 }
 
 fn listing(notifications: &[Notification]) -> CallToolResult {
@@ -170,7 +180,9 @@ async fn watch(limit: Duration, context: &Context) {
     let tell = move |event: Event| {
         let timestamp = format!("{:.3}", jiff::Timestamp::now());
         let (level, message, data) = match event {
-            Event::New(new) if !session.settings().is_ok_and(|settings| settings.android.shows(new)) => {
+            Event::New(new)
+                if !session.settings().is_ok_and(|settings| settings.android.shows(&new.package_name)) =>
+            {
                 return;
             }
             Event::New(new) => (
@@ -188,5 +200,5 @@ async fn watch(limit: Duration, context: &Context) {
             let _ = events.try_send(json!({ "level": level, "logger": "termux-notification-monitor", "message": message, "data": data }));
         }
     };
-    context.agent.watch.start(&context.front.poller, limit, tell).await;
+    context.agent.tool_state::<Watch>().start(&POLLER, limit, tell).await;
 }

@@ -10,7 +10,8 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Notification, Poller};
+use super::notification::Notification;
+use super::poller::Poller;
 use crate::platform::clock;
 
 /// A client that never collects must not fill the memory.

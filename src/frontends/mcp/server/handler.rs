@@ -13,16 +13,16 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::agent::Agent;
-use super::arguments::{self, Fitted};
-use super::context::{Context, LogLevel, Situation, max_wait_of};
-use super::front::Front;
-use super::http::Visitor;
+use super::caller::HttpCaller;
 use super::receipts::{Receipt, Receipts};
-use super::sets::Set;
-use super::tool::{self, Entry, Outcome};
+use super::state::ServerState;
 use crate::client::Identity;
 use crate::domain::ids::{AgentId, Digest, unguessable};
+use crate::frontends::mcp::sets::ToolSets;
+use crate::frontends::mcp::tool::arguments::{self, Fitted};
+use crate::frontends::mcp::tool::{
+    self, AgentState, CallConfig, Context, LogLevel, ToolEntry, ToolResult, max_wait_of,
+};
 use crate::protocol::{self, ErrorCode};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
@@ -30,10 +30,10 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 type Request = RequestContext<RoleServer>;
 
 pub struct Server {
-    front: Arc<Front>,
+    state: Arc<ServerState>,
     connection: String,
     /// Several, since one Codex process serves many conversations.
-    pub agents: Arc<Mutex<HashMap<AgentId, Arc<Agent>>>>,
+    pub agents: Arc<Mutex<HashMap<AgentId, Arc<AgentState>>>>,
     /// The tools as the client last knew them.
     listed: watch::Sender<Option<Digest>>,
     /// Made before a subscription is acknowledged, so that a change right after that is not missed.
@@ -44,9 +44,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(front: Arc<Front>) -> Self {
+    pub fn new(state: Arc<ServerState>) -> Self {
         Self {
-            front,
+            state,
             connection: unguessable(),
             agents: Arc::default(),
             listed: watch::Sender::new(None),
@@ -57,36 +57,38 @@ impl Server {
         }
     }
 
-    fn agent(&self, host: &str, request: &Request) -> Result<Arc<Agent>, protocol::Error> {
+    fn agent(&self, host: &str, request: &Request) -> Result<Arc<AgentState>, protocol::Error> {
         let conversation = request.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned);
-        let name = self.front.options.name.clone();
-        let identity = match over_http::<Visitor>(request) {
+        let name = self.state.options.name.clone();
+        let identity = match over_http::<HttpCaller>(request) {
             None => Identity::new(conversation, &self.connection, name, host),
-            Some(visitor) if is_sessionless(request) => {
-                return self.front.sessionless_agent(visitor.identity(
+            Some(caller) if is_sessionless(request) => {
+                return self.state.sessionless_agent(caller.identity(
                     conversation,
                     None,
                     name.as_deref(),
                     host,
                 ));
             }
-            Some(visitor) => visitor.identity(conversation, Some(&self.connection), name.as_deref(), host),
+            Some(caller) => caller.identity(conversation, Some(&self.connection), name.as_deref(), host),
         };
         let mut agents = self.agents.lock();
         if let Some(agent) = agents.get(&identity.agent) {
             return Ok(agent.clone());
         }
-        Ok(agents.entry(identity.agent.clone()).or_insert(self.front.agent(identity)?).clone())
+        Ok(agents.entry(identity.agent.clone()).or_insert(self.state.agent(identity)?).clone())
     }
 
-    async fn run(&self, tool: Entry, call: CallToolRequestParams, request: &Request) -> Outcome {
-        let situation = self.front.situation();
+    async fn run(&self, tool: ToolEntry, call: CallToolRequestParams, request: &Request) -> ToolResult {
+        let config = self.state.config();
         let listener = Some(request.peer.clone()).filter(|_| !is_sessionless(request));
         // Newer clients hear of it through their subscription.
-        if let ((_, true), Some(peer)) = (survey(&situation, &self.listed), &listener) {
+        if let ((_, true), Some(peer)) =
+            (available_tools(&self.state.options.sets, &config, &self.listed), &listener)
+        {
             let _ = peer.notify_tool_list_changed().await;
         }
-        (tool.check)(&situation).map_err(|reason| {
+        (tool.check)(&config).map_err(|reason| {
             ErrorCode::Settings.because(format!("{} is not available. {reason}", tool.name))
         })?;
         let Fitted { arguments, warning } =
@@ -96,37 +98,42 @@ impl Server {
             .client_info()
             .map_or("agent".into(), |client| client.name.trim_end_matches("-mcp-client").to_owned());
         let agent = self.agent(&host, request)?;
-        agent.settled().await;
+        agent.wait_for_acknowledgements().await;
         let context = Context {
             session: agent.session.clone(),
             agent,
-            situation,
-            front: self.front.clone(),
+            config,
+            setup: self.state.setup.clone(),
             listener,
             log_level: self.log_level.clone(),
-            max_wait: self.front.options.max_wait.unwrap_or_else(|| max_wait_of(&host)),
+            max_wait: self.state.options.max_wait.unwrap_or_else(|| max_wait_of(&host)),
             closing: self.closing.clone(),
-            handed: Mutex::default(),
+            to_acknowledge: Mutex::default(),
         };
         let mut result = (tool.call)(arguments, &context).await?;
         match warning {
-            Some(warning) if context.situation.sets.is_core(tool.name) => tool::warn(&mut result, &warning),
-            // A replaced server's results keep their shape, and its diagnostics go to stderr.
+            Some(warning) if self.state.options.sets.warns_in_results_of(tool.name) => {
+                tool::warn(&mut result, &warning)
+            }
             Some(warning) => drop(writeln!(io::stderr(), "farhail: {}: {warning}", tool.name)),
             None => {}
         }
-        let receipt = Receipt { agent: context.agent, handed: context.handed.into_inner() };
+        let receipt = Receipt { agent: context.agent, to_acknowledge: context.to_acknowledge.into_inner() };
         over_http(request).unwrap_or(&self.receipts).expect(request.id.clone(), receipt);
         Ok(result)
     }
 }
 
 /// The tools on offer now, and whether they differ from the last time.
-fn survey(situation: &Situation, listed: &watch::Sender<Option<Digest>>) -> (Vec<Entry>, bool) {
-    let mut tools = situation.sets.tools();
-    tools.retain(|tool| (tool.check)(situation).is_ok());
+fn available_tools(
+    sets: &ToolSets,
+    config: &CallConfig,
+    listed: &watch::Sender<Option<Digest>>,
+) -> (Vec<ToolEntry>, bool) {
+    let mut tools = sets.tools();
+    tools.retain(|tool| (tool.check)(config).is_ok());
     let digest = Digest::of(
-        &tools.iter().map(|tool| (tool.name, (tool.more_description)(situation))).collect::<Vec<_>>(),
+        &tools.iter().map(|tool| (tool.name, (tool.more_description)(config))).collect::<Vec<_>>(),
     );
     (tools, listed.send_if_modified(|listed| listed.replace(digest.clone()).is_some_and(|old| old != digest)))
 }
@@ -140,13 +147,13 @@ fn over_http<T: Send + Sync + 'static>(request: &Request) -> Option<&T> {
     request.extensions.get::<Parts>()?.extensions.get()
 }
 
-#[expect(deprecated, reason = "the android set's events are log messages, as in the server that it replaces")]
+#[expect(deprecated, reason = "a tool set may send its events as log messages")]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let sets = &self.front.options.sets;
+        let sets = &self.state.options.sets;
         let mut capabilities =
             ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build();
-        capabilities.logging = sets.has(Set::Android).then(JsonObject::new);
+        capabilities.logging = sets.sends_log_messages().then(JsonObject::new);
         let mut info = ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(sets.server_name(), protocol::VERSION));
         info.instructions = sets.instructions();
@@ -158,9 +165,13 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: Request,
     ) -> Result<ListToolsResult, ErrorData> {
-        let situation = self.front.situation();
+        let config = self.state.config();
         Ok(ListToolsResult::with_all_items(
-            survey(&situation, &self.listed).0.iter().map(|tool| (tool.describe)(&situation)).collect(),
+            available_tools(&self.state.options.sets, &config, &self.listed)
+                .0
+                .iter()
+                .map(|tool| (tool.describe)(&config))
+                .collect(),
         ))
     }
 
@@ -169,7 +180,7 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         request: Request,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = self.front.options.sets.tools().into_iter().find(|tool| tool.name == call.name);
+        let tool = self.state.options.sets.tools().into_iter().find(|tool| tool.name == call.name);
         let tool = tool.ok_or_else(|| {
             ErrorData::invalid_params(format!("There is no tool named {}.", call.name), None)
         })?;
@@ -189,16 +200,16 @@ impl ServerHandler for Server {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let (front, listed, closing) = (self.front.clone(), self.listed.clone(), self.closing.clone());
-        let mut saves = front.setup_page.saves();
+        let (state, listed, closing) = (self.state.clone(), self.listed.clone(), self.closing.clone());
+        let mut saves = state.setup.page.saves();
         let announcing = async move {
             while saves.changed().await.is_ok() {
-                if survey(&front.situation(), &listed).1 {
+                if available_tools(&state.options.sets, &state.config(), &listed).1 {
                     let _ = context.peer.notify_tool_list_changed().await;
                 }
             }
         };
-        if self.front.options.sets.with_setup_page {
+        if self.state.setup.is_enabled {
             tokio::spawn(closing.run_until_cancelled_owned(announcing));
         }
     }
@@ -215,11 +226,11 @@ impl ServerHandler for Server {
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let mut listed = self.subscribing.lock().take().unwrap_or_else(|| self.listed.subscribe());
-        let mut saves = self.front.setup_page.saves();
+        let mut saves = self.state.setup.page.saves();
         loop {
             tokio::select! {
                 _ = listed.changed() => drop(subscription.sink().notify_tool_list_changed().await),
-                _ = saves.changed() => drop(survey(&self.front.situation(), &self.listed)),
+                _ = saves.changed() => drop(available_tools(&self.state.options.sets, &self.state.config(), &self.listed)),
                 () = subscription.cancelled() => return Ok(()),
                 () = self.closing.cancelled() => return Ok(()),
             }

@@ -10,18 +10,18 @@ use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpc
 use rmcp::transport::Transport;
 use tokio_util::sync::CancellationToken;
 
-use super::agent::Agent;
+use crate::frontends::mcp::tool::AgentState;
 use crate::protocol::Acknowledge;
 
 pub struct Receipt {
-    pub agent: Arc<Agent>,
-    pub handed: Acknowledge,
+    pub agent: Arc<AgentState>,
+    pub to_acknowledge: Acknowledge,
 }
 
 impl Receipt {
-    pub fn redeem(self) {
+    pub fn acknowledge(self) {
         let session = self.agent.session.clone();
-        self.agent.acknowledging.spawn(async move { session.acknowledge(self.handed).await });
+        self.agent.acknowledging.spawn(async move { session.acknowledge(self.to_acknowledge).await });
     }
 }
 
@@ -31,24 +31,24 @@ pub struct Receipts(Arc<Mutex<HashMap<RequestId, Receipt>>>);
 
 impl Receipts {
     pub fn expect(&self, request: RequestId, receipt: Receipt) {
-        if !receipt.handed.entries.is_empty() {
+        if !receipt.to_acknowledge.entries.is_empty() {
             self.0.lock().insert(request, receipt);
         }
     }
 
-    pub fn redeem_all(&self) {
-        self.0.lock().drain().for_each(|(_, receipt)| receipt.redeem());
+    pub fn acknowledge_all(&self) {
+        self.0.lock().drain().for_each(|(_, receipt)| receipt.acknowledge());
     }
 }
 
 /// A transport that acknowledges what it has written, and tells when its input has ended.
-pub struct Acknowledging<T> {
+pub struct AcknowledgingTransport<T> {
     pub inner: T,
     pub receipts: Receipts,
     pub ended: CancellationToken,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Acknowledging<T> {
+impl<T: Transport<RoleServer>> Transport<RoleServer> for AcknowledgingTransport<T> {
     type Error = T::Error;
 
     fn send(
@@ -65,7 +65,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Acknowledging<T> {
         async move {
             sending.await?;
             // A host that has closed its side may never read this.
-            receipt.into_iter().filter(|_| !ended.is_cancelled()).for_each(Receipt::redeem);
+            receipt.into_iter().filter(|_| !ended.is_cancelled()).for_each(Receipt::acknowledge);
             drop(counted);
             Ok(())
         }

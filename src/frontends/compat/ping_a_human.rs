@@ -6,24 +6,22 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Definition;
-use super::results::undelivered;
+use super::timeouts::undelivered;
+use crate::client::Inquiry;
 use crate::client::views::reply_text;
-use crate::client::{Inquiry, Presence};
 use crate::domain::delivery::DeliveryStatus;
 use crate::domain::limits;
 use crate::domain::message::Content;
 use crate::domain::question::Form;
 use crate::domain::text::Text;
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::{Entry, Outcome, Tool, text};
+use crate::frontends::mcp::sets::ToolSet;
+use crate::frontends::mcp::tool::{Context, Tool, ToolEntry, ToolResult, text};
 use crate::protocol::{self, ErrorCode, Progress};
 
-pub const SET: Definition = Definition {
-    server_name: "ping-a-human",
-    instructions: None,
-    tools: &[Entry::of::<NotifyHuman>(), Entry::of::<AskHuman>()],
-    presence: Presence::Waiting,
+pub const SET: ToolSet = ToolSet {
+    server_name: Some("ping-a-human"),
+    tools: &[ToolEntry::of::<NotifyHuman>(), ToolEntry::of::<AskHuman>()],
+    ..ToolSet::EMPTY
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,7 +33,7 @@ impl Tool for NotifyHuman {
     const NAME: &str = "notify_human";
     const DESCRIPTION: &str = "Inform the person. Returns at once and captures no reply: use ask_human for anything that needs one.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         need_an_account(context)?;
         let sent = context
             .session
@@ -69,14 +67,14 @@ impl Tool for AskHuman {
     const NAME: &str = "ask_human";
     const DESCRIPTION: &str = "Ask the person and wait for the answer. Use it for any decision, approval or clarification. A timeout is not approval.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         need_an_account(context)?;
         let timeout = self.timeout_ms.map_or(limits::DEFAULT_TIMEOUT, |ms| Duration::from_millis(ms.get()));
         let inquiry =
             Inquiry::new(Content::new(Text::plain(self.question)), Form::new(self.choices, false), timeout);
         let advised = context.while_open(context.session.ask_once(inquiry)).await.map_err(failed)?;
         let report = &advised.reply;
-        context.hand(report.progress.handed());
+        context.acknowledge_once_written(report.progress.handed());
         let Progress::Answered { answer, .. } = &report.progress else {
             return Ok(text(format!(
                 "Timed out after {}ms with no answer. That is not approval.{}",
@@ -98,15 +96,15 @@ impl Tool for AskHuman {
 }
 
 fn need_an_account(context: &Context) -> Result<(), protocol::Error> {
-    let mut accounts = context.situation.settings()?.accounts().peekable();
+    let mut accounts = context.config.settings()?.accounts().peekable();
     let lack = accounts
         .peek()
         .and_then(|account| account.as_ref().err())
         .map_or("telegram.botToken and telegram.chatId are not set.".into(), ToString::to_string);
-    if context.situation.is_connected || accounts.any(|account| account.is_ok()) {
+    if context.config.is_connected || accounts.any(|account| account.is_ok()) {
         return Ok(());
     }
-    let path = context.situation.settings_path.display();
+    let path = context.config.settings_path.display();
     Err(ErrorCode::Settings.because(format!("No phone is paired in {path}. {lack}")))
 }
 

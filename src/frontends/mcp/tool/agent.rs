@@ -3,36 +3,39 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use axum::http::Extensions;
 use parking_lot::Mutex;
 use tokio_util::task::TaskTracker;
 
-use super::sets::Cursors;
 use crate::client::Session;
-use crate::platform::termux::Watch;
 
-pub struct Agent {
+pub struct AgentState {
     pub session: Arc<Session>,
     pub speech_jobs: AtomicU64,
-    pub cursors: Mutex<Cursors>,
-    pub watch: Watch,
-    pub(super) acknowledging: TaskTracker,
+    /// These tasks tell the hub which inbox items the agent has been given.
+    pub acknowledging: TaskTracker,
+    tool_state: Mutex<Extensions>,
 }
 
-impl Agent {
+impl AgentState {
     pub fn new(session: Session) -> Arc<Self> {
         let acknowledging = TaskTracker::new();
         acknowledging.close();
         Arc::new(Self {
             session: Arc::new(session),
             speech_jobs: AtomicU64::new(0),
-            cursors: Mutex::default(),
-            watch: Watch::default(),
             acknowledging,
+            tool_state: Mutex::default(),
         })
     }
 
+    /// Returns this agent's value of type `T`, in which a tool can keep state between calls.
+    pub fn tool_state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.tool_state.lock().get_or_insert_default::<Arc<T>>().clone()
+    }
+
     /// Waits until the hub knows of every result written so far, so that none is read again.
-    pub async fn settled(&self) {
+    pub async fn wait_for_acknowledgements(&self) {
         self.acknowledging.wait().await;
     }
 }

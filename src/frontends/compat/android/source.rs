@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::Notification;
+use super::notification::Notification;
 use crate::platform::child;
 
 pub const COMMAND_VARIABLE: &str = "TERMUX_NOTIFICATION_LIST_CMD";

@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 use tokio::time::Instant;
 
-use super::{Notification, source};
+use super::notification::Notification;
+use super::source;
 
 const PAUSE: Duration = Duration::from_secs(2);
 

@@ -10,8 +10,7 @@ use crate::client::Notice;
 use crate::domain::delivery::DeliveryStatus;
 use crate::domain::message::Content;
 use crate::domain::text::{Format, Text};
-use crate::frontends::mcp::context::{Context, Situation};
-use crate::frontends::mcp::tool::{NonEmpty, Outcome, Tool, json_text};
+use crate::frontends::mcp::tool::{CallConfig, Context, NonEmpty, Tool, ToolResult, json_text};
 use crate::protocol::ErrorCode;
 
 const PHOTO_TYPES: [&str; 6] = ["jpg", "jpeg", "png", "webp", "gif", "bmp"];
@@ -37,11 +36,11 @@ impl Tool for Notify {
     const NAME: &str = "telegram_notify";
     const DESCRIPTION: &str = "Send the person a Telegram message.";
 
-    fn check(situation: &Situation) -> Result<(), String> {
-        super::check(situation)
+    fn check(config: &CallConfig) -> Result<(), String> {
+        super::check(config)
     }
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         send(&self.text.0, self.parse_mode, None, context).await
     }
 }
@@ -62,11 +61,11 @@ impl Tool for SendPhoto {
     const NAME: &str = "telegram_send_photo";
     const DESCRIPTION: &str = "Send the person an image file on Telegram.";
 
-    fn check(situation: &Situation) -> Result<(), String> {
-        super::check(situation)
+    fn check(config: &CallConfig) -> Result<(), String> {
+        super::check(config)
     }
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let path = PathBuf::from(self.file_path.0);
         if !path
             .extension()
@@ -107,7 +106,7 @@ struct Unread {
     suggested_next_action: &'static str,
 }
 
-async fn send(text: &str, mode: ParseMode, photo: Option<PathBuf>, context: &Context) -> Outcome {
+async fn send(text: &str, mode: ParseMode, photo: Option<PathBuf>, context: &Context) -> ToolResult {
     let format = match mode {
         ParseMode::Markdown => Format::Markdown,
         ParseMode::Html if !text.trim().is_empty() => Format::Html,

@@ -21,61 +21,59 @@ use rmcp::transport::sink_stream::SinkStreamTransport;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::front::Front;
-use super::http::{Label, Visitor};
 use super::incoming;
-use super::receipts::Acknowledging;
-use super::server::Server;
 use crate::domain::access::Access;
 use crate::domain::ids::unguessable;
+use crate::frontends::mcp::server::{AcknowledgingTransport, AgentLabel, HttpCaller, Server, ServerState};
 
-type Session = (Visitor, mpsc::Sender<ClientJsonRpcMessage>);
+type Session = (HttpCaller, mpsc::Sender<ClientJsonRpcMessage>);
 
 #[derive(Clone)]
 struct Sessions {
-    front: Arc<Front>,
+    state: Arc<ServerState>,
     open: Arc<Mutex<HashMap<String, Session>>>,
 }
 
 /// Ends the session when its stream is dropped.
-struct Closing(Sessions, String);
+struct SessionGuard(Sessions, String);
 
-impl Drop for Closing {
+impl Drop for SessionGuard {
     fn drop(&mut self) {
         self.0.open.lock().remove(&self.1);
     }
 }
 
-pub fn router(front: Arc<Front>) -> Router {
+pub fn router(state: Arc<ServerState>) -> Router {
     Router::new()
         .route("/sse", get(open))
         .route("/messages", post(accept))
-        .with_state(Sessions { front, open: Arc::default() })
+        .with_state(Sessions { state, open: Arc::default() })
 }
 
 async fn open(
     State(sessions): State<Sessions>,
     Extension(access): Extension<Access>,
-    Query(label): Query<Label>,
+    Query(label): Query<AgentLabel>,
 ) -> Response {
     let id = unguessable();
     let ((to_server, from_client), (to_client, from_server)) =
         (mpsc::channel(16), mpsc::channel::<ServerJsonRpcMessage>(0));
-    sessions.open.lock().insert(id.clone(), (Visitor { access, label }, to_server));
-    let server = Server::new(sessions.front.clone());
+    sessions.open.lock().insert(id.clone(), (HttpCaller { access, label }, to_server));
+    let server = Server::new(sessions.state.clone());
     let inner = SinkStreamTransport::new(to_client, from_client);
-    let transport = Acknowledging { inner, receipts: server.receipts.clone(), ended: server.closing.clone() };
+    let transport =
+        AcknowledgingTransport { inner, receipts: server.receipts.clone(), ended: server.closing.clone() };
     tokio::spawn(async move { server.serve(transport).await.ok()?.waiting().await.ok() });
 
     let endpoint = Event::default().event("endpoint").data(format!("/messages?sessionId={id}"));
-    let closing = Closing(sessions, id.clone());
+    let state = sessions.state.clone();
+    let closing = SessionGuard(sessions, id.clone());
     let events = from_server.flat_map(move |message| {
         let (_held, message) = (&closing, json!(message));
-        // termux-notification-list-mcp also gives each notification as an event of its own.
-        let bare = message
-            .pointer("/params/data/notification")
-            .map(|bare| Event::default().event("notification").data(bare.to_string()));
-        stream::iter([Event::default().event("message").data(message.to_string())].into_iter().chain(bare))
+        let mut events = vec![Event::default().event("message").data(message.to_string())];
+        let extra = state.options.sets.extra_sse_events(&message);
+        events.extend(extra.map(|extra| Event::default().event(extra.name).data(extra.data)));
+        stream::iter(events)
     });
     let events = stream::iter([endpoint]).chain(events).map(Ok::<_, Infallible>);
     ([("mcp-session-id", id)], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
@@ -100,14 +98,14 @@ async fn accept(
         .open
         .lock()
         .get(&address.session_id)
-        .filter(|(visitor, _)| visitor.access.name == access.name)
+        .filter(|(caller, _)| caller.access.name == access.name)
         .cloned();
-    let Some((visitor, mut to_server)) = session else { return refuse("There is no such session.".into()) };
+    let Some((caller, mut to_server)) = session else { return refuse("There is no such session.".into()) };
     let mut message = match incoming::parse(&body) {
         Ok(incoming) => incoming.message,
         Err(rejection) => return rejection.into_response(),
     };
-    parts.extensions.insert(visitor);
+    parts.extensions.insert(caller);
     message.insert_extension(parts);
     to_server.send(message).await.map_or_else(
         |_| refuse("The session has ended.".into()),

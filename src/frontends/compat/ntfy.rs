@@ -7,17 +7,16 @@ use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Definition;
-use super::results::undelivered;
+use super::timeouts::undelivered;
+use crate::client::Inquiry;
 use crate::client::views::reply_text;
-use crate::client::{Inquiry, Presence};
 use crate::config::Local;
 use crate::domain::message::Content;
 use crate::domain::question::Form;
 use crate::domain::text::Text;
 use crate::domain::time::{millis, minutes};
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::{Entry, NonEmpty, Outcome, Tool, json_text};
+use crate::frontends::mcp::sets::ToolSet;
+use crate::frontends::mcp::tool::{Context, NonEmpty, Tool, ToolEntry, ToolResult, json_text};
 use crate::protocol::Progress;
 
 const INSTRUCTIONS: &str = "When your person asks you to use ntfy, they have left the chat window and see only their \
@@ -36,11 +35,11 @@ else?\") returns \"no, thanks\". You stop.
 Example: notify(\"Which region should the bucket be in?\") times out. You call notify(\"Still need the region to go \
 on.\") and wait again.";
 
-pub const SET: Definition = Definition {
-    server_name: "mcp-server-ntfy",
+pub const SET: ToolSet = ToolSet {
+    server_name: Some("mcp-server-ntfy"),
     instructions: Some(INSTRUCTIONS),
-    tools: &[Entry::of::<Notify>()],
-    presence: Presence::Waiting,
+    tools: &[ToolEntry::of::<Notify>()],
+    ..ToolSet::EMPTY
 };
 
 pub fn check(local: &mut Local) -> anyhow::Result<()> {
@@ -71,13 +70,13 @@ impl Tool for Notify {
     const NAME: &str = "notify";
     const DESCRIPTION: &str = "Send a message to the person's phone and wait for their reply. Keep it short, and say what answer you want.";
 
-    async fn run(self, context: &Context) -> Outcome {
+    async fn run(self, context: &Context) -> ToolResult {
         let content = Content { title: self.title, ..Content::new(Text::markdown(self.message.0)) };
         let inquiry =
             Inquiry { channel: Some("ntfy".into()), ..Inquiry::new(content, Form::default(), window()) };
         let advised = context.while_open(context.session.ask_once(inquiry)).await?;
         let report = &advised.reply;
-        context.hand(report.progress.handed());
+        context.acknowledge_once_written(report.progress.handed());
         let message_id = report.post.as_ref().map_or(report.code.to_string(), ToString::to_string);
         if let Progress::Answered { answer, .. } = &report.progress {
             return Ok(CallToolResult::success(vec![json_text(Ending::Replied {

@@ -8,20 +8,19 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::agent::Agent;
-use super::front::Front;
-use super::sets::Sets;
+use super::agent::AgentState;
 use crate::client::Session;
 use crate::config::Settings;
+use crate::frontends::setup::SetupPage;
 use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{self, Acknowledge, ErrorCode};
 use crate::speech::Voice;
 
 pub struct Context {
     pub session: Arc<Session>,
-    pub situation: Situation,
-    pub agent: Arc<Agent>,
-    pub front: Arc<Front>,
+    pub config: CallConfig,
+    pub agent: Arc<AgentState>,
+    pub setup: Arc<SetupOffer>,
     /// The client, if it can be sent notifications between calls.
     pub listener: Option<rmcp::Peer<rmcp::RoleServer>>,
     pub log_level: LogLevel,
@@ -30,16 +29,23 @@ pub struct Context {
     /// Fires when the host has gone.
     pub closing: CancellationToken,
     /// The inbox entries that the result holds. They count as read once it is written.
-    pub handed: Mutex<Acknowledge>,
+    pub to_acknowledge: Mutex<Acknowledge>,
 }
 
 /// What decides which tools are on offer, as of this call.
-pub struct Situation {
-    pub sets: Sets,
+pub struct CallConfig {
     pub settings: Result<Settings, protocol::Error>,
     pub settings_path: PathBuf,
     /// It is then another machine's settings that count, which only its hub knows.
     pub is_connected: bool,
+}
+
+/// The set-up page, and how the server was told to offer it.
+pub struct SetupOffer {
+    pub page: SetupPage,
+    /// Whether the agent has the tools that open and close the page.
+    pub is_enabled: bool,
+    pub autostart: bool,
 }
 
 /// The least severe log messages that the client wants.
@@ -61,7 +67,7 @@ impl LogLevel {
     }
 }
 
-impl Situation {
+impl CallConfig {
     pub fn settings(&self) -> Result<&Settings, protocol::Error> {
         self.settings.as_ref().map_err(Clone::clone)
     }
@@ -72,8 +78,8 @@ impl Situation {
 }
 
 impl Context {
-    pub fn hand(&self, entries: Acknowledge) {
-        *self.handed.lock() = entries;
+    pub fn acknowledge_once_written(&self, entries: Acknowledge) {
+        *self.to_acknowledge.lock() = entries;
     }
 
     /// Runs a long wait, which has no point once the host has gone.

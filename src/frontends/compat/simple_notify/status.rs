@@ -1,33 +1,18 @@
-//! The set of simple-notify-mcp, and its status tool.
+//! The `simple_notify_status` tool.
 
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::speech::TtsSay;
-use super::{Definition, setup_web, telegram};
-use crate::client::Presence;
+use super::setup_tools;
+use super::telegram::Cursors;
 use crate::domain::inbound::Shelf;
-use crate::frontends::mcp::context::Context;
-use crate::frontends::mcp::tool::{Entry, Outcome, Tool, json_text};
+use crate::frontends::mcp::tool::{Context, Tool, ToolResult, json_text};
 use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{self, SpeechReport, SpeechStatus};
-
-pub const SET: Definition = Definition {
-    server_name: "simple_notify",
-    instructions: None,
-    tools: &[
-        Entry::of::<Status>(),
-        Entry::of::<TtsSay>(),
-        Entry::of::<telegram::Notify>(),
-        Entry::of::<telegram::SendPhoto>(),
-        Entry::of::<telegram::ReadIncoming>(),
-        Entry::of::<telegram::ReadMedia>(),
-    ],
-    presence: Presence::Reading,
-};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {}
@@ -49,7 +34,7 @@ struct Report {
     tts_available: bool,
     telegram_available: bool,
     missing_config: Vec<&'static str>,
-    setup_web: setup_web::Report,
+    setup_web: setup_tools::Report,
 }
 
 impl Tool for Status {
@@ -57,9 +42,9 @@ impl Tool for Status {
     const DESCRIPTION: &str = "Show which of speech and Telegram are ready, and which settings are missing.";
     const READ_ONLY: bool = true;
 
-    async fn run(self, context: &Context) -> Outcome {
-        let situation = &context.situation;
-        let settings = situation.settings.clone().unwrap_or_default();
+    async fn run(self, context: &Context) -> ToolResult {
+        let config = &context.config;
+        let settings = config.settings.clone().unwrap_or_default();
         // Looking at the status starts no hub.
         let speech = match context.session.is_attached() {
             false => SpeechReport::default(),
@@ -67,8 +52,8 @@ impl Tool for Status {
                 context.session.call(SpeechStatus {}).await.map(|speech| speech.reply).unwrap_or_default()
             }
         };
-        let [telegram_cursor, telegram_media_cursor] =
-            [Shelf::Messages, Shelf::Photos].map(|shelf| *context.agent.cursors.lock().get(&settings, shelf));
+        let [telegram_cursor, telegram_media_cursor] = [Shelf::Messages, Shelf::Photos]
+            .map(|shelf| *context.agent.tool_state::<Mutex<Cursors>>().lock().get(&settings, shelf));
         let missing = [
             settings.voice(SessionEnvironment::default()).missing_key(),
             settings.telegram.bot_token.is_none().then_some("keys.telegram.botToken"),
@@ -77,7 +62,7 @@ impl Tool for Status {
         Ok(CallToolResult::success(vec![json_text(Report {
             ok: true,
             version: protocol::VERSION,
-            config_path: situation.settings_path.clone(),
+            config_path: config.settings_path.clone(),
             tts_provider: settings.tts.provider.into(),
             tts_async_by_default: settings.misc.tts_async_by_default,
             tts_jobs_in_flight: speech.in_flight,
@@ -85,11 +70,10 @@ impl Tool for Status {
             telegram_cursor,
             telegram_media_cursor,
             tts_prompt_hint: settings.tts.provider.hint(),
-            tts_available: situation.is_connected
-                || situation.voice().is_ok_and(|voice| voice.check().is_ok()),
+            tts_available: config.is_connected || config.voice().is_ok_and(|voice| voice.check().is_ok()),
             telegram_available: settings.has("telegram"),
             missing_config: missing.into_iter().flatten().collect(),
-            setup_web: setup_web::Report::of(context).await,
+            setup_web: setup_tools::Report::of(context).await,
         })]))
     }
 }

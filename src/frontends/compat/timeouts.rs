@@ -1,0 +1,15 @@
+//! Wording that the `ntfy` and `ping-a-human` tools share.
+
+use crate::domain::delivery::DeliveryStatus;
+use crate::protocol::{Advised, Report};
+
+/// What to add when no answer came and the reason may not be the person's silence.
+pub fn undelivered(advised: &Advised<Report>) -> String {
+    let never = match &advised.reply.delivery {
+        DeliveryStatus::Delivered { .. } => None,
+        DeliveryStatus::Queued { reason } | DeliveryStatus::Refused { reason } => {
+            Some(format!("It was never delivered. {reason}"))
+        }
+    };
+    never.iter().chain(&advised.advice.warnings).map(|sentence| format!(" {sentence}")).collect()
+}
