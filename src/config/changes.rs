@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-/// New values by dotted key; `None` clears one. It holds secrets, hence no `Debug`.
+/// New values by dotted key, where `None` clears the key. This has no `Debug`, because it holds secrets.
 #[derive(Clone, Default)]
 pub struct Changes(Vec<(String, Option<Value>)>);
 
 impl Changes {
-    /// Takes the place of any earlier change of the same key.
+    /// Replaces any earlier change of the same key.
     pub fn put(&mut self, key: String, value: Option<Value>) {
         self.forget(&key);
         self.0.push((key, value));
@@ -17,7 +17,7 @@ impl Changes {
         self.0.retain(|(changed, _)| changed != key);
     }
 
-    /// The new value, unless the key is cleared or left alone.
+    /// Returns the new value, or `None` if the key is cleared or unchanged.
     pub fn value(&self, key: &str) -> Option<&Value> {
         self.iter().find(|(changed, _)| *changed == key)?.1
     }
@@ -34,7 +34,7 @@ impl Changes {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_ref()))
     }
 
-    /// `later` wins.
+    /// Combines two sets of changes. `later` wins where both change a key.
     pub fn and(mut self, later: Self) -> Self {
         later.0.into_iter().for_each(|(key, value)| self.put(key, value));
         self

@@ -1,4 +1,4 @@
-//! The flags that stand for a setting, named as in simple-notify-mcp.
+//! Maps flags such as `--ntfy-topic` to the settings that they set.
 
 use heck::ToKebabCase;
 
@@ -20,7 +20,7 @@ pub struct Flag {
 }
 
 impl Flag {
-    /// `name` is without its dashes.
+    /// `name` is the flag without its leading dashes.
     pub fn named(name: &str) -> Option<Self> {
         if let Some((_, path, kind)) = FIXED.iter().find(|(known, ..)| *known == name) {
             return Some(Self { path: path.to_vec(), kind });
@@ -48,7 +48,7 @@ impl Flag {
         matches!(self.kind, Kind::Flag(_))
     }
 
-    /// Returns whether the value is valid. No value means true.
+    /// Sets the setting and returns whether the value was valid. A switch with no value is true.
     pub fn apply(&self, value: Option<&str>, layer: &mut Layer) -> bool {
         let value = self.kind.parse(value.unwrap_or(if self.is_switch() { "true" } else { "" }));
         value.map(|value| layer.set(&self.path, value)).is_some()

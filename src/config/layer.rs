@@ -1,4 +1,4 @@
-//! Settings from one source, not yet typed, so that sources can be merged key by key.
+//! The settings from one source. They are kept as untyped JSON so that sources can be merged key by key.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Changes, Error, Settings, compat, reading, unknown};
 
-/// It holds secrets, hence no `Debug`.
+/// This has no `Debug`, because it holds secrets.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layer(pub(super) Map<String, Value>);
 
@@ -47,7 +47,7 @@ impl Layer {
         unknown::keys(&self.0)
     }
 
-    /// Those that are set, dotted.
+    /// Returns the known keys that are set, in dotted form such as `ntfy.topic`.
     pub fn known_keys(&self) -> Vec<String> {
         let is_set = |key: &String| self.at(key).is_some_and(|value| !value.is_object());
         unknown::all_keys().into_iter().map(|(section, key)| section + &key).filter(is_set).collect()
@@ -62,7 +62,7 @@ impl Layer {
         rest.iter().try_fold(self.0.get(*first)?, |value, key| value.get(key))
     }
 
-    /// The value of a dotted key.
+    /// Returns the value of a dotted key such as `ntfy.topic`.
     pub fn at(&self, key: &str) -> Option<&Value> {
         self.get(&key.split('.').collect::<Vec<_>>())
     }

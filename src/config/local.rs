@@ -1,4 +1,4 @@
-//! A client's own sources: its flags, its environment and its file.
+//! Combines a client's own sources of settings: its flags, its environment and its file.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use super::addresses::withhold_credentials;
 use super::{Changes, Error, Layer, Overlay, Settings, Source, compat};
 use crate::platform::home::{self, Home};
 
-/// The variables that stand for a setting; of two for the same, the later wins.
+/// Each variable and the setting that it sets. If two set the same one, the later wins.
 const VARIABLES: &[(&str, &[&str])] = &[
     ("TELEGRAM_BOT_TOKEN", TELEGRAM_PAIR[0]),
     ("TELEGRAM_CHAT_ID", TELEGRAM_PAIR[1]),
@@ -28,7 +28,7 @@ const VARIABLES: &[(&str, &[&str])] = &[
 const TELEGRAM_PAIR: [&[&str]; 2] = [&["telegram", "botToken"], &["telegram", "chatId"]];
 const FILE_VARIABLES: [&str; 2] = ["FARHAIL_CONFIG", compat::FILE_VARIABLE];
 
-/// Whether the hub must not inherit this variable from whichever client happens to start it.
+/// The hub must not inherit these variables from whichever client happens to start it.
 pub fn is_settings_variable(name: &str) -> bool {
     compat::is_token_variable(name)
         || FILE_VARIABLES.contains(&name)
@@ -51,14 +51,14 @@ pub enum Provenance {
 #[derive(Clone)]
 pub struct Local {
     hub_file: Source,
-    /// Present when the client may be reading something else than the hub does.
+    /// This is set if the client may read a different file than the hub does.
     own: Option<Source>,
     named: Option<PathBuf>,
     /// Whether a named file that does not exist is an error.
     must_exist: bool,
-    /// Settings that stay as they were, whatever the files come to say.
+    /// If this is set, it is used instead of every other source.
     pinned: Option<Layer>,
-    /// Whether saved credentials are kept from the servers that flags and variables name.
+    /// If true, saved credentials are not sent to a server that a flag or variable names.
     withholds_credentials: bool,
     /// Whether a Telegram bot in the file or the flags wins over one in the variables.
     prefers_own_bot: bool,
@@ -98,7 +98,7 @@ impl Local {
         }
     }
 
-    /// What to send with the next call, and what to warn of.
+    /// Returns the settings to send with the next call to the hub, and a warning if there is one.
     pub fn overlay(&mut self) -> Result<(Overlay, Option<String>), Error> {
         if self.pinned.is_some() {
             return Ok((Overlay { file: self.pinned.clone(), overrides: Layer::default() }, None));
@@ -137,8 +137,8 @@ impl Local {
 
     fn overrides(&self, file: Option<&Layer>) -> Layer {
         let mut overrides = self.variables.clone();
-        // Half of the pair is more likely some project's own bot than a setting for farhail. So is
-        // all of it, to a server that never read these variables and has a bot already.
+        // If only one of the two Telegram variables is set, it probably belongs to some project's own bot, so
+        // both are ignored.
         let has_bot = [file, Some(&self.flags)]
             .into_iter()
             .flatten()
@@ -147,19 +147,20 @@ impl Local {
             TELEGRAM_PAIR.iter().for_each(|path| drop(overrides.take(path)));
         }
         overrides.merge(self.flags.clone());
-        // As in simple-notify-mcp, these variables beat the flags too.
+        // The variables for speech providers win over the flags too.
         if let Some(keys) = self.variables.get(&["keys"]) {
             overrides.set(&["keys"], keys.clone());
         }
         overrides
     }
 
-    /// The settings as the hub will work them out for this client.
+    /// Returns the settings that the hub will use for this client.
     pub fn settings(&mut self) -> Result<Settings, Error> {
         self.layer()?.settings().map_err(|error| self.name_variable(error))
     }
 
-    /// Names the variable behind a bad value, which the person would look for in the file in vain.
+    /// Adds the name of the variable that caused a bad value. Otherwise the person would search the file for
+    /// it.
     fn name_variable(&self, error: Error) -> Error {
         let Error::Value { key, .. } = &error else { return error };
         let is_cause = |(name, path): &&(&str, &[&str])| {
@@ -181,7 +182,7 @@ impl Local {
         self.file().warning()
     }
 
-    /// Where the value in effect comes from.
+    /// Returns the source of the value that is in effect.
     pub fn provenance(&mut self, path: &[&str]) -> Option<Provenance> {
         let value = self.layer().ok()?.get(path)?.clone();
         let sources = [(&self.variables, Provenance::Environment), (&self.flags, Provenance::Flag)];
@@ -212,33 +213,33 @@ impl Local {
         Self { prefers_own_bot: true, ..self }
     }
 
-    /// For a process whose flags and variables an agent may have chosen.
+    /// Use this in a process whose flags and variables an agent may have chosen.
     pub fn withholding_credentials(self) -> Self {
         Self { withholds_credentials: true, ..self }
     }
 
-    /// Whether a saved credential is out of use here, because it belongs to another server.
+    /// Returns whether a saved credential is being withheld because it belongs to another server.
     pub fn is_withholding(&mut self) -> bool {
         let (Ok(saved), Ok((overlay, _))) = (self.saved(), self.read_sources()) else { return false };
         self.withholds_credentials && withhold_credentials(&saved, &overlay.overrides) != saved
     }
 
-    /// Exactly these settings, whatever the sources say.
+    /// Returns a copy that always gives exactly these settings.
     pub fn pinned_to(&self, layer: Layer) -> Self {
         Self { pinned: Some(layer), ..self.clone() }
     }
 
-    /// This process's file, without its flags and variables.
+    /// Returns a copy that reads this process's file and ignores its flags and variables.
     pub fn file_alone(&self) -> Self {
         Self { variables: Layer::default(), flags: Layer::default(), ..self.clone() }
     }
 
-    /// The hub's file, and nothing of this process's.
+    /// Returns a copy that reads only the hub's file.
     pub fn hub_file_alone(&self) -> Self {
         Self { own: None, named: None, ..self.file_alone() }
     }
 
-    /// What the file says, without the flags and variables.
+    /// Returns the contents of the file, without the flags and variables.
     pub fn saved(&mut self) -> Result<Layer, Error> {
         let file = self.own.as_mut().unwrap_or(&mut self.hub_file);
         file.refresh();
@@ -254,7 +255,7 @@ impl Local {
         }
     }
 
-    /// The flag or variable that gives a dotted key another value than `saved`, as the person knows it.
+    /// Names the flag or variable, if any, that gives a dotted key a value other than `saved`.
     pub fn overrider(&mut self, key: &str, saved: Option<&serde_json::Value>) -> Option<String> {
         let value = self.overlay().ok()?.0.overrides.at(key).filter(|&value| Some(value) != saved)?.clone();
         let is_cause = |(name, path): &&(&str, &[&str])| {
@@ -266,12 +267,12 @@ impl Local {
         })
     }
 
-    /// For when a command's flags have ended with it.
+    /// Returns the settings as they will be after this command has exited and its flags no longer apply.
     pub fn without_flags(&self) -> Self {
         Self { flags: Layer::default(), ..self.clone() }
     }
 
-    /// The first save imports the files of the servers that farhail replaces.
+    /// If the file does not exist yet, it is created with the contents of the fallback files.
     pub fn save(&mut self, home: &Home, changes: &Changes) -> anyhow::Result<()> {
         home.create()?;
         self.layer()?;
@@ -282,17 +283,17 @@ impl Local {
         self.own.as_ref().unwrap_or(&self.hub_file)
     }
 
-    /// The file that a save writes.
+    /// Returns the file that `save` writes.
     pub fn target(&self) -> &Path {
         self.file().main()
     }
 
-    /// The file in effect, or else the one to create.
+    /// Returns the file in effect, or the one to create if there is none.
     pub fn path(&self) -> &Path {
         self.file().path()
     }
 
-    /// Every file that may hold settings.
+    /// Returns every file that may hold settings.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.own.iter().chain([&self.hub_file]).flat_map(Source::paths)
     }

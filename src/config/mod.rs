@@ -34,7 +34,8 @@ pub use layer::Layer;
 pub use local::{Heritage, Local, Provenance, is_settings_variable};
 pub use source::Source;
 
-/// Gives each service its section, and its place in the wizard, the page, the flags and `doctor`.
+/// Gives each channel a section in the settings and a place in the wizard, the set-up page, the flags and
+/// `doctor`.
 macro_rules! register {
     ($($service:ident),+) => {
         #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -58,7 +59,7 @@ macro_rules! register {
         pub static GUIDES: &[Guide] = &[$(channels::$service::GUIDE),+];
 
         impl Settings {
-            /// Those of the services that reach a phone.
+            /// Returns the accounts of all channels that reach a phone.
             pub fn accounts(&self) -> impl Iterator<Item = Result<Account, Incomplete>> {
                 [$(self.$service.accounts(&self.network)),+].into_iter().flatten()
             }
@@ -129,9 +130,9 @@ impl Settings {
         self.accounts().any(|account| account.is_ok())
     }
 
-    /// Whether the section of this service is complete.
-    pub fn has(&self, service: &str) -> bool {
-        self.accounts_of(service).iter().any(Result::is_ok)
+    /// Returns whether this channel has at least one fully configured account.
+    pub fn has(&self, channel: &str) -> bool {
+        self.accounts_of(channel).iter().any(Result::is_ok)
     }
 }
 
@@ -139,7 +140,7 @@ impl Settings {
 /// the hub keeps it in memory only.
 #[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Overlay {
-    /// Stands in for the hub's file.
+    /// If this is set, it is used instead of the hub's file.
     pub file: Option<Layer>,
     pub overrides: Layer,
 }
@@ -180,7 +181,7 @@ impl Overlay {
     }
 }
 
-/// None of these quotes the file, which holds secrets.
+/// No error quotes the file's contents, because they include secrets.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error("Cannot read {}: {cause}.", path.display())]

@@ -1,4 +1,5 @@
-//! Types the settings, accepting what has only one meaning and naming the rest in plain words.
+//! Parses the settings into their types. A value with only one possible meaning is converted, and any other
+//! bad value gets a plain error.
 
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
@@ -30,7 +31,7 @@ fn find<'a, 'p>(
     })
 }
 
-/// The whole number or the switch that a value spells in another way.
+/// Converts a whole number or a boolean that is written in another form, such as `"30"` or `"true"`.
 fn plain(value: &Value) -> Option<Value> {
     let text = match value {
         Value::String(text) => text.trim().to_ascii_lowercase(),
@@ -42,7 +43,8 @@ fn plain(value: &Value) -> Option<Value> {
 }
 
 fn explain(error: &serde_path_to_error::Error<serde_json::Error>) -> Error {
-    // serde's own messages quote the value, ahead of what they expected.
+    // Keep only the "expected ..." part, because the rest of serde's message quotes the value, which may be a
+    // secret.
     let message = error.inner().to_string();
     let expected = match message.rfind("expected ").map(|at| &message[at..]) {
         None => "it has the wrong form",

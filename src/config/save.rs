@@ -1,4 +1,4 @@
-//! Writes changes into the settings file, whole or not at all.
+//! Writes changes to the settings file atomically.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -10,7 +10,7 @@ use super::{Changes, Layer, compat};
 use crate::platform::home;
 use crate::platform::jsonc::Document;
 
-/// A file that does not exist yet starts as `imported`.
+/// If the file does not exist yet, it starts with the contents of `imported`.
 pub fn save(path: &Path, imported: &Layer, changes: &Changes) -> anyhow::Result<()> {
     let text = match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => format!("{:#}\n", serde_json::json!(imported)),

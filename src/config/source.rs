@@ -11,25 +11,25 @@ use crate::platform::home::Home;
 /// The files that were read, with their contents.
 type Texts = Vec<(PathBuf, String)>;
 
-/// During a save, and after a broken edit, it keeps giving the last good contents.
+/// It keeps returning the last good contents while an editor is saving the file, and after an edit breaks it.
 #[derive(Clone)]
 pub struct Source {
     main: PathBuf,
-    /// Read, and merged with the last winning, for as long as `main` does not exist.
+    /// These are read and merged while `main` does not exist. The last one wins.
     fallbacks: Vec<PathBuf>,
     texts: Option<Texts>,
-    /// When a file was first found blank or missing, until that is taken to be on purpose.
+    /// When a file was first found blank or missing. This is cleared after `LONGEST_SAVE`.
     saving_since: Option<Instant>,
     good: Option<Layer>,
     broken: Option<Error>,
 }
 
 impl Source {
-    /// An editor empties or removes a file for an instant as it saves. A file that stays so for this
-    /// long was meant to.
+    /// An editor may empty or remove a file for an instant as it saves. If the file stays that way for this
+    /// long, we assume that it was deliberate.
     pub const LONGEST_SAVE: Duration = Duration::from_secs(2);
 
-    /// The hub's own file, or else those of the servers that farhail replaces.
+    /// Reads the hub's own file, or the fallback files if that does not exist.
     pub fn of(home: &Home) -> Self {
         Self::new(home.settings(), compat::fallback_files())
     }
@@ -41,7 +41,8 @@ impl Source {
     /// Returns whether the settings have changed.
     pub fn refresh(&mut self) -> bool {
         let mut texts = self.read_noting_saves();
-        // A process that has only just started has no earlier contents to go on with.
+        // A process that has only just started has no earlier contents to use, so it waits for the save to
+        // end.
         while self.is_saving() && self.good.is_none() {
             thread::sleep(Duration::from_millis(10));
             texts = self.read_noting_saves();
@@ -77,11 +78,12 @@ impl Source {
         texts
     }
 
-    /// The files' own times count, since a client may look long after the person emptied one.
+    /// This uses the files' modification times, because a client may first look long after the person emptied
+    /// one.
     fn was_just_emptied(&self, texts: &Texts) -> bool {
         let before = self.texts.as_deref().unwrap_or_default();
         let blanked = texts.iter().filter(|file| file.1.trim().is_empty() && !before.contains(file));
-        // Stand-ins go unread once the main file exists.
+        // Fallback files are not read once the main file exists, so they do not count as removed then.
         let has_main = texts.iter().any(|(path, _)| *path == self.main);
         let removed = before.iter().filter(|(old, _)| !has_main && texts.iter().all(|(path, _)| path != old));
         blanked
@@ -113,12 +115,12 @@ impl Source {
         self.broken.as_ref().map(|error| format!("{error}{kept}"))
     }
 
-    /// The file that has the last word, or else the one to create.
+    /// Returns the file whose values win, or the one to create if there is none.
     pub fn path(&self) -> &Path {
         self.texts.iter().flatten().last().map_or(&self.main, |(path, _)| path)
     }
 
-    /// The only file that is ever written.
+    /// This is the only file that is ever written.
     pub fn main(&self) -> &Path {
         &self.main
     }
@@ -128,7 +130,7 @@ impl Source {
     }
 }
 
-/// How long ago the file was written, or else removed from its folder.
+/// Returns how long ago the file was written or, if it is missing, how long ago its folder changed.
 fn age_of_change(path: &Path) -> Option<Duration> {
     let target = path.parent()?.join(fs::read_link(path).unwrap_or_else(|_| path.into()));
     let changed = fs::metadata(path).or_else(|_| fs::metadata(target.with_file_name("."))).ok()?;

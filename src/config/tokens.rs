@@ -25,7 +25,7 @@ impl Token {
         Self { access, created_at: clock::now(), sha256: hash(secret) }
     }
 
-    /// Comparing hashes tells nothing of the secret by its timing.
+    /// This compares hashes, so its timing reveals nothing about the secret.
     pub fn opens_with(&self, secret: &str) -> bool {
         self.sha256 == hash(secret)
     }
@@ -70,7 +70,7 @@ pub fn revoke(home: &Home, name: &str) -> anyhow::Result<()> {
     })
 }
 
-/// Under a lock, so that adding one token cannot bring back another that is being revoked.
+/// Edits the tokens under a lock, so that adding one cannot bring back another that is being revoked.
 pub fn change(home: &Home, edit: impl FnOnce(&mut Vec<Token>) -> anyhow::Result<()>) -> anyhow::Result<()> {
     home.create()?;
     let _lock = home.lock(home::Lock::Tokens)?;

@@ -12,7 +12,7 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     settings.into_generator().into_root_schema_for::<Settings>().to_value()
 });
 
-/// A warning for each.
+/// Returns a warning for each unknown key.
 pub fn keys(settings: &Map<String, Value>) -> Vec<String> {
     let mut warnings = Vec::new();
     if !settings.is_empty() {
@@ -34,7 +34,8 @@ fn walk(section: &Map<String, Value>, schema: &Value, prefix: &str, warnings: &m
             }
             (Some(_), _) => {}
             (None, _) => {
-                // A key that is no plain word may be a secret pasted on the wrong side.
+                // A key that is not a plain word may be a secret pasted in the wrong place, so it is not
+                // shown.
                 let is_word = key.len() <= 24 && key.chars().all(|c| c.is_alphabetic() || "_-. ".contains(c));
                 let shown = if is_word { key } else { "…" };
                 warnings.push(format!(
@@ -46,7 +47,7 @@ fn walk(section: &Map<String, Value>, schema: &Value, prefix: &str, warnings: &m
     }
 }
 
-/// Each known key, after its section's dotted prefix.
+/// Returns each known key with the dotted prefix of its section.
 pub fn all_keys() -> Vec<(String, String)> {
     fn paths(schema: &Value, prefix: &str, all: &mut Vec<(String, String)>) {
         for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
@@ -59,7 +60,7 @@ pub fn all_keys() -> Vec<(String, String)> {
     all
 }
 
-/// Looks in every section, since the right key in the wrong one is a common slip.
+/// This searches every section, because putting the right key in the wrong section is a common mistake.
 fn nearest(key: &str, prefix: &str) -> String {
     let likeness = |(section, known): &(String, String)| {
         let (key, known) = (key.to_lowercase(), known.to_lowercase());

@@ -92,7 +92,7 @@ impl Question {
     async fn put(self, form: Form) -> anyhow::Result<Exit> {
         let session = self.agent.clone().session(Presence::Waiting)?;
         let exit = self.put_through(&session, form).await;
-        // That closes the question, if it is still open.
+        // Leaving closes the question if it is still open.
         session.leave().await;
         exit
     }

@@ -22,7 +22,7 @@ pub struct Completions {
 
 impl Completions {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        // Not straight to stdout, where the generator would panic on a closed pipe.
+        // Generate into a buffer, because the generator panics if stdout is a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "farhail", &mut script);
         output::print(String::from_utf8(script)?.trim_end())?;

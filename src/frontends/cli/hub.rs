@@ -115,7 +115,7 @@ fn start_log(home: &Home) -> anyhow::Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))?;
     let level =
         std::env::var("FARHAIL_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
-    // Only our own lines: the libraries' hold URLs, and URLs hold secrets.
+    // Log only our own lines, because the libraries log URLs, which can contain secrets.
     let filter = Targets::new().with_target("farhail", level);
     tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_target(false).with_writer(Mutex::new(file)))

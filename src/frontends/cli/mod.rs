@@ -85,15 +85,15 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// How a command ends. A usage error is clap's 2.
+/// How a command ends. A usage error is not here, because clap exits with status 2 itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
     Success,
     Failure,
-    /// No answer, or no hub.
+    /// There was no answer, or no hub is running.
     Nothing,
     Declined,
-    /// Passed on from a child.
+    /// This status is passed on from a child process.
     Code(u8),
     Interrupted(crate::platform::os::Interrupt),
 }
@@ -101,7 +101,7 @@ enum Exit {
 pub fn main() -> ExitCode {
     LazyLock::force(&STARTED_AT);
     let command = parse(std::env::args_os().collect());
-    // One thread: every process here mostly waits, and each further thread costs memory.
+    // Use one thread, because every farhail process mostly waits and each further thread costs memory.
     let ended =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(
             |runtime| {
@@ -132,13 +132,14 @@ fn parse(arguments: Vec<OsString>) -> Command {
     let cli = Cli::command();
     let split = flags::split(arguments, &cli);
     let matches = cli.try_get_matches_from(&split.rest).unwrap_or_else(|error| {
-        // To a host, a hook's status 2 means "block this".
+        // A hook must not exit with clap's status 2, which a host takes to mean "block this".
         let lenient = Cli::command().ignore_errors(true).try_get_matches_from(&split.rest);
         if error.use_stderr() && lenient.is_ok_and(|matches| matches.subcommand_name() == Some("hook")) {
             let _ = error.print();
             std::process::exit(1);
         }
-        // Text such as "-hotfix" reads as -h, whose status 0 would pass for an approval.
+        // clap reads text such as "-hotfix" as -h and exits with 0, which a script would take for an
+        // approval.
         let is_help = |word: &OsString| word == "-h" || word == "--help" || word == "help";
         if error.kind() == ErrorKind::DisplayHelp && !split.rest.iter().any(is_help) {
             usage_error("text that starts with - needs -- before it");

@@ -50,7 +50,8 @@ pub struct Notify {
 
 impl Notify {
     pub(super) async fn run(self) -> anyhow::Result<Exit> {
-        // A file alone is a message, and a script's stdin may never end.
+        // Do not read stdin if there is a file. A file alone is a valid message, and a script's stdin may
+        // never close.
         let text = text_or_stdin(self.text.or_else(|| (!self.files.is_empty()).then(String::new)))?;
         let content = Content {
             title: self.title,
@@ -68,7 +69,7 @@ impl Notify {
     }
 }
 
-/// Says on stderr whatever is less than delivered.
+/// Reports on stderr if the message was not fully delivered.
 pub(super) fn report(sent: &Advised<Sent>) -> DeliveryStatus {
     output::warn(&sent.advice);
     let DeliveryStatus::Queued { reason } = &sent.reply.delivery else { return sent.reply.delivery.clone() };

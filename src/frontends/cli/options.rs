@@ -31,8 +31,8 @@ impl AgentOptions {
     pub fn session(self, presence: Presence) -> anyhow::Result<Session> {
         let client = client()?;
         let settings = Local::from_sources(client.home(), self.config, self.flags);
-        // Notices from one folder are one agent, so that `--key` works across runs. Questions are
-        // told apart by their script, so that text typed for one never answers another's.
+        // Notices from one folder count as one agent, so that `--key` works across runs. Questions also use
+        // the parent process, so that text typed for one script never answers another's question.
         let script = (presence != Presence::Passing).then(os::parent);
         let identity = Identity::new(None, &script, self.name, "shell");
         Ok(Session::new(Arc::new(client), Arc::new(Mutex::new(settings)), identity, presence))
@@ -43,14 +43,14 @@ pub fn client() -> anyhow::Result<Client> {
     Ok(Client::new(Home::locate()?)?)
 }
 
-/// The argument, or else stdin.
+/// Returns the argument, or reads stdin if it is missing or `-`.
 pub fn text_or_stdin(argument: Option<String>) -> anyhow::Result<String> {
     match argument {
         Some(text) if text != "-" => Ok(text),
         None if io::stdin().is_terminal() => super::usage_error("give the text as an argument or on stdin"),
         _ => {
             let mut bytes = Vec::new();
-            // One byte more than the limit is enough to be refused.
+            // Read only one byte past the limit, which is enough for the text to be refused as too long.
             io::stdin()
                 .take(limits::TEXT_BYTES as u64 + 1)
                 .read_to_end(&mut bytes)
@@ -60,7 +60,7 @@ pub fn text_or_stdin(argument: Option<String>) -> anyhow::Result<String> {
     }
 }
 
-/// "90s", "5m" or "1h 30m"; a bare number is seconds.
+/// Parses "90s", "5m" or "1h 30m". A bare number means seconds.
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::domain::text::spell_out;
 use crate::protocol::Advice;
 
-/// A reader that has gone, as with `| head`, is no failure of ours.
+/// A closed pipe, as with `| head`, is not an error.
 pub fn print(text: impl Display) -> io::Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -28,12 +28,12 @@ pub fn warn(advice: &Advice) {
     advice.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
 }
 
-/// Someone else's text with its control characters shown, so that it cannot redraw the screen.
+/// Makes the control characters in untrusted text visible, so that it cannot redraw the screen.
 pub fn inert(text: &str) -> String {
     spell_out(&text.replace("\r\n", "\n"), |_| false)
 }
 
-/// Each line indented, after a line break.
+/// Puts a line break and an indent before each line.
 pub fn indent(text: &str) -> String {
     inert(text).lines().flat_map(|line| ["\n    ", line]).collect()
 }

@@ -20,7 +20,8 @@ use crate::domain::secrets;
 use crate::domain::text::Text;
 use crate::platform::os::{self, Interrupts};
 
-/// Enough for the whole of a private key that ends within the last lines.
+/// This is large enough to hold all of a private key that ends within the last lines, so that it can be
+/// masked.
 const TAIL_BYTES: usize = 32 << 10;
 const TAIL_LINES: usize = 15;
 const LINE_BYTES: usize = 160;
@@ -67,7 +68,7 @@ impl Run {
         let content = Content { title: Some(title), priority, ..Content::new(Text::code(shown.trim_end())) };
         let notice =
             async { anyhow::Ok(self.agent.session(Presence::Passing)?.notify(content.into()).await?) };
-        // The command's status stands whatever becomes of the notice.
+        // Exit with the command's status even if the notice fails.
         match notice.await {
             Ok(sent) => drop(notify::report(&sent)),
             Err(error) => output::say(format_args!("the outcome was not sent. {error:#}")),
@@ -76,14 +77,14 @@ impl Run {
     }
 }
 
-/// How to exit, and what went wrong if anything did.
+/// Runs the command. Returns how to exit, and what went wrong if anything did.
 async fn execute(
     command: &[OsString],
     tail: &Mutex<VecDeque<u8>>,
     interrupts: &mut Interrupts,
 ) -> io::Result<(Exit, Option<String>)> {
     let ((stdout, to_stdout), (stderr, to_stderr)) = (os::pipe()?, os::pipe()?);
-    // Streams that end in one place share a pipe, which keeps their lines in order.
+    // If stdout and stderr go to the same place, they share a pipe, which keeps their lines in order.
     let is_merged =
         Handle::stdout().is_ok_and(|stdout| Handle::stderr().is_ok_and(|stderr| stdout == stderr));
     let to_stderr = if is_merged {
@@ -126,7 +127,8 @@ async fn execute(
     })
 }
 
-/// If our reader has gone, this ends and closes the pipe, which the child meets as it would have.
+/// If our own reader goes away, this returns and closes the pipe, so the child sees a broken pipe as it would
+/// without farhail.
 async fn tee(
     mut from: impl AsyncRead + Unpin,
     mut to: impl AsyncWrite + Unpin,
@@ -158,10 +160,12 @@ async fn tee(
     }
 }
 
-/// As a terminal would show them: without colours, and with only the last state of a progress bar.
+/// Returns the last lines as a terminal would show them: without colours, and with only the last state of a
+/// progress bar.
 fn last_lines(tail: &[u8]) -> String {
     let text = String::from_utf8_lossy(tail);
-    // A full tail starts in mid-line, where a secret may have lost its name.
+    // A full buffer starts in the middle of a line. Drop that part, because a secret whose name was cut off
+    // would not be masked.
     let text = match text.trim_end().split_once(['\n', '\r']) {
         _ if tail.len() < TAIL_BYTES => &text,
         Some((_, whole_lines)) => whole_lines,
@@ -171,7 +175,7 @@ fn last_lines(tail: &[u8]) -> String {
         let line = line.rsplit('\r').find(|state| !state.is_empty()).unwrap_or_default();
         strip_ansi_escapes::strip_str(line.replace('\t', "    "))
     };
-    // Before lines are dropped, since the last lines of a key are known only by its first.
+    // Mask before dropping lines, because a private key is recognised only by its first line.
     let text = secrets::mask_recognisable(&text.trim_end().lines().map(shown).collect::<Vec<_>>().join("\n"));
     let lines: Vec<_> = text.lines().collect();
     let last = &lines[lines.len().saturating_sub(TAIL_LINES)..];

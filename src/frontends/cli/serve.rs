@@ -62,7 +62,7 @@ impl Serve {
         }
     }
 
-    /// A service does not start in this folder.
+    /// Finds a relative path among the flags. It would break under autostart, which runs in another folder.
     pub(super) fn relative_path(&self) -> Option<&PathBuf> {
         let paths = [&self.tls_cert, &self.tls_key, &self.mcp.agent.config];
         paths.into_iter().flatten().find(|path| crate::platform::home::expand(path).is_relative())
@@ -104,8 +104,8 @@ impl Serve {
     }
 }
 
-/// Only if there has never been one: a service that restarts after its last token was revoked
-/// must not print a new one into its log.
+/// Makes a token only if there has never been one. Otherwise a server that restarts after its last token was
+/// revoked would print a new one into its log.
 pub(super) fn make_first_token(home: &Home) -> anyhow::Result<()> {
     if !home.tokens().exists() {
         output::print(format_args!(

@@ -61,12 +61,13 @@ impl Service {
     }
 }
 
-/// `farhail serve` as it would run from this shell, with its tokens moved into the store of hashes.
+/// Builds a job that runs `farhail serve` as this shell would. Tokens in variables are stored as hashes
+/// instead.
 fn job(flags: Vec<String>) -> anyhow::Result<Job> {
     let program =
         crate::platform::os::own_program()?.to_str().context("farhail's path is not UTF-8")?.to_owned();
     let command = [vec![program, "serve".into()], flags].concat();
-    // A mistake would otherwise show only as a service that keeps restarting.
+    // Check the flags now. Otherwise a mistake would show only as a service that keeps restarting.
     if let Command::Serve(serve) = super::parse(command.iter().map(Into::into).collect()) {
         serve.check();
         if let Some(path) = serve.relative_path() {
@@ -98,8 +99,8 @@ fn job(flags: Vec<String>) -> anyhow::Result<Job> {
     Ok(Job { command, variables, log: home.path().join("serve.log") })
 }
 
-/// This shell's servers and settings file, without which the service would use the public servers.
-/// Credentials are not written into a service's definition, so the person is told of those.
+/// Returns the variables that name servers or a settings file, without which the service would use the public
+/// servers. Credentials are never written into a service's definition, so it only warns about those.
 fn settings_variables() -> anyhow::Result<Vec<(String, String)>> {
     let all =
         env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));

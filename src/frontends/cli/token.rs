@@ -53,7 +53,7 @@ impl Token {
             )?)?,
             Self::Revoke { name } => {
                 tokens::revoke(&home, &name)?;
-                // Failing that, its agents count as gone once their leases lapse.
+                // If this call fails, the token's agents count as gone when their leases expire.
                 let _ = Client::local(home)?.call_if_running(Revoked { token: name }).await;
             }
             Self::List { json } => {

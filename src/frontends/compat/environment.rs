@@ -1,4 +1,5 @@
-//! The variables of termux-notification-list-mcp, in both their generations.
+//! Reads the variables that configure termux-notification-list-mcp's HTTP server. Each has a current name and
+//! an earlier one.
 
 use anyhow::{Context, bail};
 

@@ -19,7 +19,7 @@ const COMMANDS: [&str; 5] = ["mcp", "say", "self-test", "serve", "setup"];
 pub struct Split {
     pub rest: Vec<OsString>,
     pub settings: Layer,
-    /// These name flags and never values, which may be secrets.
+    /// These name flags but never their values, which may be secrets.
     pub warnings: Vec<String>,
 }
 

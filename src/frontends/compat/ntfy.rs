@@ -1,4 +1,4 @@
-//! The tool of mcp-server-ntfy.
+//! Stands in for mcp-server-ntfy, which has one tool.
 
 use std::time::Duration;
 
@@ -45,7 +45,8 @@ pub const SET: ToolSet = ToolSet {
 pub fn check(local: &mut Local) -> anyhow::Result<()> {
     let ntfy = local.settings()?.ntfy;
     ensure!(ntfy.topic.is_some(), "NTFY_TOPIC is not set, and the settings have no ntfy.topic.");
-    // Whoever names a topic in the way of mcp-server-ntfy does not expect a public server by default.
+    // mcp-server-ntfy has no default server, so someone who sets only `NTFY_TOPIC` does not expect messages
+    // to go to the public one.
     ensure!(
         ntfy.server_url.is_some() || local.variable_for(&["ntfy", "topic"]).is_none(),
         "NTFY_SERVER_URL is not set."

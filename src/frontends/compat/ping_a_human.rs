@@ -1,4 +1,4 @@
-//! The tools of ping-a-human.
+//! Stands in for ping-a-human.
 
 use std::num::NonZeroU64;
 use std::time::Duration;

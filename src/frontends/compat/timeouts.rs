@@ -3,7 +3,8 @@
 use crate::domain::delivery::DeliveryStatus;
 use crate::protocol::{Advised, Report};
 
-/// What to add when no answer came and the reason may not be the person's silence.
+/// Returns sentences to append to a timeout when its cause may be a failed delivery rather than the person's
+/// silence.
 pub fn undelivered(advised: &Advised<Report>) -> String {
     let never = match &advised.reply.delivery {
         DeliveryStatus::Delivered { .. } => None,

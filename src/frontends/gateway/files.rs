@@ -1,4 +1,4 @@
-//! Files over the network, streamed to and from the hub.
+//! Streams file uploads and downloads between the network and the hub.
 
 use std::sync::Arc;
 

@@ -32,7 +32,8 @@ use crate::protocol::{self, ErrorCode};
 
 pub use openapi::openapi;
 
-/// A client's own connection, its agent's attachment to the hub, and its call there.
+/// Each client needs three file descriptors: its own connection, its agent's attachment to the hub, and its
+/// call to the hub.
 const FILES_PER_CONNECTION: usize = 3;
 
 pub struct Tls {
@@ -72,7 +73,7 @@ impl Listener {
             .fallback(async || (StatusCode::NOT_FOUND, Json(json!({ "error": "Not Found" }))));
         let app = guard.protect(guarded, open);
         let server = Server::new(app).with_files_per_connection(FILES_PER_CONNECTION);
-        // Results are small and come alone, so waiting to fill a packet only delays them.
+        // Turn off Nagle's algorithm. Results are small and sent one at a time, so it would only delay them.
         let tcp = self.tcp.tap_io(|tcp| drop(tcp.set_nodelay(true)));
         let never = match self.tls {
             None => server.run(tcp).await,
@@ -91,7 +92,7 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(2048)
 }
 
-/// The page that `/page` is, on a server of its own.
+/// Builds a separate server for the page that `farhail serve` offers at `/page`.
 pub fn local_page(client: Arc<Client>, settings: Local, token: &str) -> Router {
     let routes = relay::calls(client.clone(), Arc::new(Mutex::new(settings)))
         .merge(files::router(client))
@@ -99,7 +100,7 @@ pub fn local_page(client: Arc<Client>, settings: Local, token: &str) -> Router {
     Guard::for_page(token).protect(routes, Router::new())
 }
 
-/// Spares a client from sending what would be refused at its end.
+/// Refuses an oversized body by its declared length, so that the client does not have to send it first.
 async fn refuse_oversized(request: Request) -> Result<Request, protocol::Error> {
     let fits = request.body().size_hint().lower() <= mcp::BODY_BYTES as u64;
     fits.then_some(request).ok_or_else(|| ErrorCode::TooLarge.because("The body is over the limit of 10 MB."))

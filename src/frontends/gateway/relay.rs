@@ -1,4 +1,4 @@
-//! The hub API over the network: each call is stamped with its token and passed on.
+//! Serves the hub API over the network. Each call is marked with its token's name and passed to the hub.
 
 use std::sync::Arc;
 
@@ -21,16 +21,17 @@ use crate::protocol::{self, *};
 type Parsed<T> = Result<Json<T>, JsonRejection>;
 type Reply<T> = Result<Json<T>, protocol::Error>;
 
-/// An id is the key to its answer, and one that two callers picked would cross their answers.
+/// Anyone who knows an id can read its answer, and two callers that picked the same id would get each other's
+/// answers.
 const SHORTEST_ID: usize = 16;
 
-/// Long enough for a tunnel to come back.
+/// This is long enough for a dropped tunnel to reconnect.
 const LEASE_MS: u64 = 120_000;
 
 #[derive(Clone)]
 struct Relay {
     hub: Arc<Client>,
-    /// This process's own, which apply to every caller.
+    /// This process's own settings, which apply to every caller.
     settings: Arc<Mutex<Local>>,
 }
 
@@ -74,7 +75,8 @@ async fn for_agent<C: Call>(
         lease_ms: client.lease_ms.or(Some(LEASE_MS)),
         ..client
     });
-    // Another machine has no say in the settings, nor in which programs run here.
+    // Replace the caller's settings with ours. Another machine must not choose the settings, or which
+    // programs run here.
     let (overlay, warning) = settings.lock().overlay()?;
     let caller = Caller { agent, name, client, overlay: overlay.into(), ..Caller::default() };
     let mut advised = hub.call(ForAgent { caller, call }).await?;

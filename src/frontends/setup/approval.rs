@@ -17,19 +17,19 @@ use crate::platform::home::Home;
 use crate::protocol::Progress;
 
 const OTHER_WAY: &str = "If that phone is out of reach, run `farhail setup` in a terminal.";
-/// The end of a secret this long can be shown without helping anyone to guess the rest.
+/// If a secret is at least this long, showing its end does not help anyone guess the rest.
 const LONG_SECRET: usize = 24;
 
 pub struct Approvers {
-    /// The settings that reach them.
+    /// The settings that reach the paired phones.
     reach: Local,
     /// The settings against which a change is described.
     before: Layer,
 }
 
 impl Approvers {
-    /// `None` if no phone is paired. The files come first, since an agent that starts set-up chooses
-    /// its flags and variables, and could name a chat of its own in them.
+    /// Returns `None` if no phone is paired. The files are tried first, because an agent that starts set-up
+    /// chooses its flags and variables and could name its own chat in them.
     pub fn find(local: &Local, operator: Operator, changes: &Changes) -> anyhow::Result<Option<Self>> {
         for mut reach in [local.hub_file_alone(), local.file_alone()] {
             reach.check()?;
@@ -39,14 +39,15 @@ impl Approvers {
         }
         let mut before = local.clone().layer()?;
         if operator == Operator::Script {
-            // The wizard's flags and variables for the service that it sets up are only its input.
+            // Flags and variables for the channel being set up are the wizard's input, so they do not count
+            // as a paired phone.
             let being_set_up = GUIDES.iter().filter(|guide| changes.touches(guide.service));
             being_set_up.for_each(|guide| before.put(guide.service, None));
         }
         Ok(before.settings()?.has_phone().then(|| Self { reach: local.pinned_to(before.clone()), before }))
     }
 
-    /// A line for each thing that needs their approval.
+    /// Returns a line for each change that needs approval.
     pub fn describe(&self, changes: &Changes) -> anyhow::Result<Vec<String>> {
         describe(&self.before, changes)
     }
@@ -118,22 +119,23 @@ fn describe(before: &Layer, changes: &Changes) -> anyhow::Result<Vec<String>> {
         });
         let details = match (is_removal, old.is_empty()) {
             (true, _) => Vec::new(),
-            // Settings that were left from an earlier time take effect along with the new ones.
+            // List every setting, because those left over from an earlier pairing take effect along with the
+            // new ones.
             (false, true) => guide.reach_keys().filter(|key| after.at(&guide.key(key)).is_some()).collect(),
             (false, false) => keys,
         };
         lines.extend(details.iter().map(|key| describe_key(guide, key, before, &after)));
     }
-    // A voice note answers with whatever words that server returns for it.
+    // This needs approval too, because the server that transcribes a voice note decides what the answer says.
     for (address, _) in SPEECH_SERVERS.iter().filter(|(address, _)| changed.contains(address)) {
         lines.extend(after.at(address).map(|url| format!("Speech and voice notes go to {}", shown(url))));
     }
     Ok(lines)
 }
 
-/// Whether all that changes is a whole set of credentials, which the service has accepted. If they
-/// are the same bot's, whoever has them controls it already. The old ones are usually revoked by
-/// now, so no card could be sent with them.
+/// Returns whether the only change is a complete new set of credentials, which the chat service has accepted.
+/// For the same bot that needs no approval: whoever has them controls it already, and the old ones are
+/// usually revoked, so no card could be sent.
 fn renews_credentials(guide: &Guide, changed: &[&str], changes: &Changes) -> bool {
     changed.iter().all(|key| guide.credential_keys().any(|credential| credential == guide.key(key)))
         && guide.credential_keys().all(|key| changes.value(&key).is_some())
@@ -164,8 +166,8 @@ fn describe_key(guide: &Guide, key: &str, before: &Layer, after: &Layer) -> Stri
     }
 }
 
-/// The same for an id whether it was written as a number or as text. Line breaks are spelled out,
-/// so that a value cannot pass for further lines of the card.
+/// Formats a value for the card. An id looks the same whether it is a number or text. Line breaks are
+/// escaped, so that a value cannot fake further lines of the card.
 fn shown(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().escape_debug().to_string(),

@@ -38,7 +38,8 @@ pub async fn examine(home: &Home, mut local: Local) -> Vec<Finding> {
         findings.extend(channel(account, &destinations).await);
     }
     match settings.desktop.account(&SessionEnvironment::here()) {
-        // No one depends on it, and a server has a bus and no screen.
+        // Desktop problems are only notes. Nothing depends on the desktop, and a server often has a bus but
+        // no screen.
         Some(desktop) => {
             findings.extend(channel(&desktop, &[]).await.into_iter().map(|finding| match finding.status {
                 Health::Fail => Finding { status: Health::Note, ..finding },

@@ -1,4 +1,4 @@
-//! The one way by which set-up changes the settings: get the change approved, then save it.
+//! Changes the settings for set-up. Every change goes through here, and is approved before it is saved.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::protocol;
 /// The keys that describe a recipient, besides a guide's fields.
 const RECIPIENT_KEYS: [&str; 4] = ["allowedUsers", "after", "threads", "also"];
 
-/// Who is at work.
+/// Who is running set-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     /// The person, at a terminal or on a page that was opened from one.
@@ -40,10 +40,10 @@ pub struct Approved {
     basis: Layer,
 }
 
-/// What to tell of a save.
+/// What to tell the person after a save.
 #[derive(Default)]
 pub struct Saved {
-    /// Whom a pairing reached.
+    /// A sentence that says whom the pairing reached.
     pub pairing: Option<String>,
     /// Why the saved settings are not, or not yet, the ones in use.
     pub warnings: Vec<String>,
@@ -76,8 +76,8 @@ impl Editor {
         }
     }
 
-    /// What makes the file say of this service what is in effect here. It is saved along with any
-    /// change of the service, because it is part of what was tested.
+    /// Returns the changes that would make the file match this channel's settings in effect. They are saved
+    /// with any change to the channel, because they were part of what was tested.
     pub fn in_effect(&self, guide: &Guide) -> anyhow::Result<Changes> {
         let mut local = self.local();
         local.check()?;
@@ -88,7 +88,8 @@ impl Editor {
             match local.provenance(&path) {
                 Some(Provenance::File) => {}
                 Some(_) => changes.put(guide.key(key), layer.get(&path).cloned()),
-                // It belongs to another server than the one in effect, and must not be sent there.
+                // The saved value belongs to a different server than the one in effect, so clear it rather
+                // than send it there.
                 None if saved.get(&path).is_some() => changes.put(guide.key(key), None),
                 None => {}
             }
@@ -115,8 +116,8 @@ impl Editor {
 
     pub(super) async fn save(&self, Approved { changes, basis }: Approved) -> anyhow::Result<Saved> {
         let mut local = self.local();
-        // Only a hub that has known a chat can say farewell to it. A hub that does not start
-        // must not keep the person from saving.
+        // Start the hub before saving, because it can send a farewell only to a chat that it has known. If it
+        // fails to start, save anyway.
         if self.may_drop_a_chat(&changes) {
             let _ = self.have_hub_read_the_file().await;
         }
@@ -161,9 +162,9 @@ impl Editor {
         self.commit(removal(guide), timeout).await
     }
 
-    /// A sentence for each flag or variable that wins over one of these changes.
+    /// Returns a sentence for each flag or variable that overrides one of these changes.
     pub(super) fn overridden(&self, changes: &Changes) -> Vec<String> {
-        // A flag of the wizard's hides a variable only until the wizard ends.
+        // Check without the flags too, because a flag hides a variable only until the wizard exits.
         let (mut now, mut later) = (self.local(), self.local.without_flags());
         let source = |(key, value)| now.overrider(key, value).or_else(|| later.overrider(key, value));
         let sources: BTreeSet<_> = changes.iter().filter_map(source).collect();
@@ -174,8 +175,8 @@ impl Editor {
     }
 }
 
-/// Clears a service's credentials and recipients. Its address stays, so that pairing again does
-/// not go to the public server.
+/// Clears a channel's credentials and recipients. Its address stays, so that pairing again does not use the
+/// public server.
 pub(super) fn removal(guide: &Guide) -> Changes {
     let keys = guide.fields.iter().map(|field| field.key).chain(RECIPIENT_KEYS);
     keys.map(|key| (guide.key(key), None)).collect()

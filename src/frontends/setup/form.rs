@@ -42,7 +42,7 @@ struct ChannelGroup {
     explanation: &'static str,
     to_paste: Option<&'static str>,
     paired: bool,
-    /// Whether the file has anything of this service to remove.
+    /// Whether the file has any settings of this channel to remove.
     removable: bool,
     fields: Vec<Field>,
 }
@@ -211,7 +211,7 @@ impl Form {
         }
     }
 
-    /// What the browser sent, as settings.
+    /// Converts what the browser sent into changes of the settings.
     pub fn accept(
         &self,
         typed: impl IntoIterator<Item = (String, Option<String>)>,
@@ -239,7 +239,8 @@ impl Form {
 impl Field {
     fn parse(&self, text: &str) -> Result<Value, String> {
         let value = match self.rule {
-            // Only a flag needs commas between entries. Here each has a line, and may hold commas.
+            // A flag separates entries with commas. On the page each entry has its own line, and may contain
+            // commas.
             Kind::List => Some(text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()),
             rule => rule.parse(text),
         };

@@ -1,5 +1,4 @@
-//! Getting from nothing to a paired phone, and finding out what is wrong: what the wizard, the
-//! set-up page and `doctor` share.
+//! Pairs a phone and diagnoses problems. The wizard, the set-up page and `doctor` share this code.
 
 mod approval;
 pub mod doctor;
@@ -26,8 +25,8 @@ pub use server::{Options as PageOptions, SetupPage, Status as PageStatus};
 
 const NAME: &str = "farhail set-up";
 
-/// All of set-up is one agent, apart from any conversation that it runs in. A second one would
-/// get a number after its name.
+/// All of set-up counts as one agent, separate from any conversation that it runs in. A second agent of the
+/// same name would get a number after it.
 fn session(home: &Home, local: Local, presence: Presence) -> Result<Arc<Session>, protocol::Error> {
     let identity = Identity::new(Some("set-up".into()), &(), Some(NAME.into()), "");
     let client = Arc::new(Client::new(home.clone())?);

@@ -1,4 +1,5 @@
-//! The set-up page's API. An agent may hold its link, so it answers nothing and shows no secret.
+//! The set-up page's API. An agent may hold the link, so the API cannot answer questions and never shows a
+//! secret.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::frontends::web::SETUP_PAGE;
 use crate::platform::home::Home;
 use crate::protocol::{self, ErrorCode};
 
-/// How long each thing that is asked of a phone may take.
+/// How long to wait for each response from a phone.
 const PATIENCE: Duration = minutes(5);
 
 type Reply<T> = Result<Json<T>, protocol::Error>;
@@ -36,7 +37,7 @@ pub struct Page {
     local: Arc<Mutex<Local>>,
     operator: Operator,
     pub saved: watch::Sender<()>,
-    /// Those that have begun and that no call waits for yet, by service.
+    /// The pairings that have begun and that no call is waiting for yet, by channel.
     pairings: Mutex<BTreeMap<&'static str, Pairing>>,
 }
 
@@ -101,7 +102,7 @@ impl Page {
         Self { home, local, operator, saved: watch::Sender::new(()), pairings: Mutex::default() }
     }
 
-    /// Lets go of the pairings that no one has waited for, and of their connections.
+    /// Drops the pairings that no call has waited for, which closes their connections.
     pub fn close(&self) {
         self.pairings.lock().clear();
     }
@@ -122,7 +123,7 @@ impl Page {
         let settings = editor.local().settings()?;
         for guide in GUIDES {
             let in_effect = editor.in_effect(guide)?;
-            // A working service's own form also saves what flags and variables say of it.
+            // Saving a working channel's own form also saves what flags and variables set for it.
             let is_own_form = edit.service.as_deref() == Some(guide.service) && settings.has(guide.service);
             if removes(guide, &typed)? {
                 changes = changes.and(removal(guide));
@@ -157,7 +158,7 @@ impl Page {
             "Pairing changes only its own service."
         );
         let mut changes = editor.in_effect(guide)?;
-        // Pairing finds a new chat or topic. The invitation would also show a topic that is in use.
+        // Pairing must find a new chat or topic. Keeping the current topic would reveal it in the invitation.
         changes.forget(&guide.link_key());
         let pairing = Pairing::begin(&editor, guide, changes.and(typed)).await?;
         let overridden = pairing.overridden();
@@ -193,7 +194,7 @@ fn guide(service: Option<&str>) -> anyhow::Result<&'static Guide> {
     GUIDES.iter().find(|guide| Some(guide.service) == service).context("There is no such service.")
 }
 
-/// Clearing a credential that the service cannot do without removes the service, and leaves no half.
+/// Clearing a required credential removes the whole channel, so that no incomplete settings remain.
 fn removes(guide: &Guide, typed: &Changes) -> anyhow::Result<bool> {
     let clears_link = typed.clears(&guide.link_key());
     let clears_credential = guide.credential_keys().any(|key| typed.clears(&key))
@@ -206,7 +207,8 @@ fn removes(guide: &Guide, typed: &Changes) -> anyhow::Result<bool> {
     Ok(clears_credential)
 }
 
-/// A key is saved with the address in effect, or else other processes would send it to the public one.
+/// Saves the address in effect along with an API key. Otherwise other processes would send the key to the
+/// public server.
 fn speech_addresses(editor: &Editor, typed: &Changes) -> anyhow::Result<Changes> {
     let layer = editor.local().layer()?;
     let mut changes = Changes::default();

@@ -33,7 +33,7 @@ pub struct Pairing {
 
 /// What the person has to do.
 enum Step {
-    /// Send this code, which tells their chat and who they are.
+    /// Send this code, which tells farhail their chat and who they are.
     SendCode(String),
     /// Subscribe to the topic, and tap the button there.
     Tap,
@@ -42,7 +42,7 @@ enum Step {
 }
 
 impl Pairing {
-    /// Checks the credentials in `changes` with the service.
+    /// Checks the credentials in `changes` with the chat service.
     pub async fn begin(editor: &Editor, guide: &'static Guide, mut changes: Changes) -> anyhow::Result<Self> {
         refuse_mixed_credentials(editor, guide, &changes)?;
         let is_given = changes.value(&guide.link_key()).is_some();
@@ -79,7 +79,7 @@ impl Pairing {
         !matches!(self.step, Step::Nothing)
     }
 
-    /// When the phone that is paired already will be asked, if it will be.
+    /// Says when the already paired phone will be asked for approval, if it will be.
     pub fn approval_notice(&self) -> Option<&'static str> {
         self.editor.needs_approval_of(&self.changes).then_some(match self.step {
             Step::SendCode(_) => "After that, allow the change on the phone that is paired already.",
@@ -88,7 +88,7 @@ impl Pairing {
         })
     }
 
-    /// A sentence for each flag or variable that would win over what this pairing saves.
+    /// Returns a sentence for each flag or variable that would override what this pairing saves.
     pub fn overridden(&self) -> Vec<String> {
         self.editor.overridden(&self.changes)
     }
@@ -98,7 +98,7 @@ impl Pairing {
         Ok(account.channel.clear_obstacle().await.map_err(|failure| account.masked(failure))?)
     }
 
-    /// To be called before the code is shown, so that it cannot come too early.
+    /// Call this before showing the code, so that the hub is listening when the code arrives.
     pub async fn listen(&self) -> anyhow::Result<()> {
         self.await_code(Duration::ZERO).await.map(drop)
     }
@@ -116,7 +116,8 @@ impl Pairing {
             let paired = self.await_code(timeout).await?.with_context(|| late(timeout))?;
             sender = Some(self.adopt(paired).await?);
         }
-        // This comes before the hub listens to a new topic, where anyone could write to an agent.
+        // Get approval before the hub listens to a new topic, because anyone who knows that topic could write
+        // to an agent.
         let remark = sender.as_ref().map(|sender| format!("The code came from {sender}."));
         let approved = self.editor.approve(self.changes.clone(), remark.as_deref(), timeout).await?;
         if matches!(self.guide.link, Link::Secret { .. }) {
@@ -146,7 +147,8 @@ impl Pairing {
         Ok(Saved { pairing: Some(words), ..saved })
     }
 
-    /// Takes the chat that the code came from, and lets its sender answer there. Says who and where.
+    /// Records the chat that the code came from, and lets its sender answer there. Returns a description of
+    /// the sender and the chat.
     async fn adopt(&mut self, Paired { chat, person, is_shared }: Paired) -> anyhow::Result<String> {
         self.changes.put(self.guide.link_key(), Some(chat.0.clone().into()));
         let name = excerpt(&person.name, 40);
@@ -208,8 +210,8 @@ fn late(timeout: Duration) -> String {
     format!("nothing came from the phone within {}", humantime::format_duration(timeout))
 }
 
-/// While a pairing lasts, the hub uses its credentials for the whole account. So an agent must not
-/// join one of its own to a saved one, before anything is approved.
+/// During a pairing the hub uses the pairing's credentials for the whole account. An agent must therefore not
+/// combine one of its own with a saved one before anything is approved.
 fn refuse_mixed_credentials(editor: &Editor, guide: &Guide, changes: &Changes) -> anyhow::Result<()> {
     let given = guide.credential_keys().filter(|key| changes.value(key).is_some()).count();
     ensure!(
@@ -220,8 +222,8 @@ fn refuse_mixed_credentials(editor: &Editor, guide: &Guide, changes: &Changes) -
     Ok(())
 }
 
-/// Whether the topic is the hub's own, with another login. The phone has that topic already, and
-/// the hub would put a question to it with the old login.
+/// Returns whether this is the hub's current topic with a different login. No tap is needed then: the phone
+/// is subscribed already, and the hub would send the question with the old login.
 fn only_renews_login(editor: &Editor, trial: &Trial) -> bool {
     let Ok(settings) = editor.local().hub_file_alone().settings() else { return false };
     let mut accounts = settings.accounts().flatten();

@@ -25,7 +25,7 @@ use crate::platform::os::server::Server;
 const IDLE: Duration = minutes(15);
 const DEFAULT_PORT: u16 = 21420;
 
-/// As in simple-notify-mcp, a value that will not do gives way to the default.
+/// An invalid value is replaced by the default.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(skip)]
 pub struct Options {
@@ -57,7 +57,7 @@ pub struct SetupPage {
 }
 
 impl SetupPage {
-    /// A page whose link an agent may hold.
+    /// Creates a page whose link an agent may hold.
     pub fn new(options: Options, home: Home, local: Arc<Mutex<Local>>) -> Self {
         Self::operated_by(Operator::Link, options, home, local)
     }
@@ -67,7 +67,7 @@ impl SetupPage {
         Self { options, page, current: Default::default(), error: Mutex::default() }
     }
 
-    /// Changes whenever the page has saved the settings.
+    /// Returns a receiver that is notified whenever the page saves the settings.
     pub fn saves(&self) -> watch::Receiver<()> {
         self.page.saved.subscribe()
     }
@@ -127,7 +127,8 @@ impl SetupPage {
 
         let (visited, closed) = (Arc::new(Notify::new()), CancellationToken::new());
         let (visit, closing) = (visited.clone(), closed.clone());
-        // A connection that the browser keeps open outlives the listener.
+        // A connection that the browser keeps open outlives the listener, so each request checks whether the
+        // page has closed.
         let track = from_fn(move |request: Request, next: Next| {
             visit.notify_one();
             let closing = closing.clone();

@@ -14,7 +14,7 @@ use crate::domain::message::Content;
 use crate::domain::text::Text;
 use crate::domain::time::minutes;
 
-/// Asks the service about the changed settings, and sends no message.
+/// Checks the changed settings with the chat service, without sending a message.
 pub async fn check_channel(editor: &Editor, guide: &Guide, changes: &Changes) -> anyhow::Result<()> {
     let trial = Trial::new(editor, guide, changes)?;
     trial.invite("").await?;
@@ -29,7 +29,7 @@ pub async fn check_channel(editor: &Editor, guide: &Guide, changes: &Changes) ->
     Ok(())
 }
 
-/// Sends each recipient a message of its own, so that one who gets it cannot hide one who does not.
+/// Sends each recipient a separate message, so that one delivery cannot hide the failure of another.
 pub async fn test_channel(editor: &Editor, guide: &Guide, text: &str) -> anyhow::Result<String> {
     let mut local = editor.local();
     local.check()?;

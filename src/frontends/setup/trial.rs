@@ -1,7 +1,7 @@
-//! Tries a service's settings out before they are saved.
+//! Tries out a channel's settings before they are saved.
 //!
-//! It talks to the service itself and not through the hub. The hub would use the saved token for a
-//! chat that it knows, and would queue a message that fails, to deliver it after set-up gave up.
+//! It talks to the chat service directly. The hub would use the saved token for a chat that it knows, and it
+//! would queue a failed message and deliver it after set-up had given up.
 
 use std::time::Duration;
 
@@ -23,12 +23,12 @@ use crate::platform::home::Home;
 use crate::protocol::UNPAIRED_CHAT;
 
 const ATTEMPTS: u32 = 4;
-/// A service that asks for a longer wait than this is reported, not waited for.
+/// If the chat service asks for a longer wait than this, set-up reports the failure instead.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Trial {
     home: Home,
-    /// The changed settings, cut down to the service's main recipient.
+    /// The changed settings, reduced to the channel's main recipient.
     pub layer: Layer,
     pub account: Account,
     pub recipient: Recipient,
@@ -53,7 +53,8 @@ impl Trial {
         for field in guide.fields.iter().filter(|field| field.is_required) {
             let name = format!("{}: {}", guide.title, field.label);
             let token = layer.at(&guide.key(field.key)).with_context(|| format!("{name} is needed."))?;
-            // A token may become part of an address, where these would lead to another bot than it names.
+            // A token may become part of a URL, where these characters could redirect the request to a
+            // different bot.
             ensure!(
                 !token.as_str().is_some_and(|token| token.trim().contains(['/', '\\', '?', '#', '%', ' '])),
                 "{name} has a character that no token has. Copy it again."
@@ -104,7 +105,7 @@ impl Trial {
         }
     }
 
-    /// The greeting's first text is true whatever follows, so it does no harm if this fails.
+    /// A failure is ignored, because the greeting's original text remains true.
     pub async fn amend(&self, greeting: &Greeting, text: &str) {
         let post = post(text);
         let outgoing = self.outgoing(&greeting.chat, &greeting.token, &post);
@@ -121,7 +122,7 @@ fn post(text: &str) -> Post {
     Post::quiet("farhail".into(), vec![Text::plain(text)])
 }
 
-/// Where the person is before they have been found: a made-up topic, or no chat yet.
+/// Returns the recipient to use until pairing finishes: a new random topic, or a placeholder for the chat.
 pub fn fresh_link(guide: &Guide) -> Value {
     match guide.link {
         Link::Secret { .. } => format!("farhail-{}", unguessable().to_lowercase()).into(),
@@ -129,7 +130,7 @@ pub fn fresh_link(guide: &Guide) -> Value {
     }
 }
 
-/// Settings that reach one recipient of a service, at once: the main one, or an entry of `also`.
+/// Returns settings that reach one recipient of a channel without delay: the main one, or an entry of `also`.
 pub fn sole_recipient(all: &Layer, guide: &Guide, further: Option<&Value>) -> Layer {
     let mut layer = Layer::default();
     for section in [guide.service, "network", "desktop"] {

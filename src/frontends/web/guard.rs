@@ -1,4 +1,4 @@
-//! Who gets in: the right Host, no foreign Origin, and a token. All before a body is read.
+//! Checks each request's Host, Origin and token before its body is read.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -36,15 +36,15 @@ const OLD_LINK: &str = "This link is out of date or incomplete. farhail makes a 
 /// The names that a server answers to, and the other sites that may call it.
 #[derive(Clone, Debug, Default)]
 pub struct Site {
-    /// Besides the loopback names.
+    /// The host names to accept besides the loopback names.
     pub hosts: Vec<String>,
-    /// A web page can point a name of its own at us, but not an address.
+    /// Whether to accept any IP address as the Host. That is safe from DNS rebinding, which needs a name.
     pub any_address: bool,
     pub origins: Vec<String>,
 }
 
 impl Site {
-    /// Refuses what a page in the person's browser could send.
+    /// Refuses the requests that another site's page could send from the person's browser.
     pub fn protect(self, router: Router) -> Router {
         let site = Arc::new(self);
         let allowed = site.clone();
@@ -100,13 +100,13 @@ async fn check_site(State(site): State<Arc<Site>>, request: Request, next: Next)
 
 pub struct Guard {
     pub site: Site,
-    /// Where the stored tokens are, if they count.
+    /// The home whose stored tokens are accepted, if any are.
     pub home: Option<Home>,
     pub tokens: Vec<Token>,
 }
 
 impl Guard {
-    /// For a page on loopback that has one token, which opens nothing else.
+    /// Guards a page on loopback with a single token that opens nothing else.
     pub fn for_page(token: &str) -> Self {
         let access = Access { name: "local page".into(), role: Role::Person };
         Self { site: Site::default(), home: None, tokens: vec![Token::new(access, token)] }
@@ -120,7 +120,7 @@ impl Guard {
 
     fn unauthorized(&self, is_browsing: bool) -> Response {
         let refusal = |words| refuse(StatusCode::UNAUTHORIZED, words, is_browsing);
-        // A challenge would make the browser ask for a password, which a page does not have.
+        // Send no challenge for a page. The browser would ask for a password, and there is none.
         if self.home.is_none() {
             return refusal(OLD_LINK);
         }
@@ -148,7 +148,8 @@ async fn check_token(State(guard): State<Arc<Guard>>, mut request: Request, next
     };
     request.extensions_mut().insert(access);
     let response = next.run(request).await;
-    // A wait or a stream may outlast the token that began it.
+    // Check again, because the token may have been revoked during a long wait. A stream is checked at each
+    // event.
     if guard.access(&secret).is_none() {
         return unauthorized();
     }
@@ -164,7 +165,7 @@ async fn check_token(State(guard): State<Arc<Guard>>, mut request: Request, next
     }
 }
 
-/// From the query, where a wrong one is final, or else the header.
+/// Takes the token from the query if there is one there, and otherwise from the Authorization header.
 fn secret_of(request: &Request) -> Option<String> {
     #[derive(Deserialize)]
     struct Carrier {
@@ -182,12 +183,12 @@ fn secret_of(request: &Request) -> Option<String> {
     }
 }
 
-/// Whether a person has opened the address in a browser, and would be shown JSON as it is.
+/// Returns whether a person opened the address in a browser, which would show them raw JSON.
 fn is_browsing(headers: &HeaderMap) -> bool {
     headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
 }
 
-/// The JSON is both as the hub API's errors are, and as the replaced server's were.
+/// The JSON has the hub API's `code` and `message`, and also the `error` that MCP clients read.
 fn refuse(status: StatusCode, message: &str, is_browsing: bool) -> Response {
     if is_browsing {
         return (status, super::notice(message)).into_response();

@@ -1,4 +1,4 @@
-//! What every HTTP client shares: the guard, and the pages' documents.
+//! What all of farhail's HTTP servers share: the access checks and the web pages.
 
 mod guard;
 
@@ -31,14 +31,14 @@ pub const SETUP_PAGE: Page = Page {
     script: concat!(include_str!("assets/setup-fields.js"), include_str!("assets/setup.js")),
 };
 
-/// One document with no data in it, which may run its own script and call its own server.
+/// A page is one document with no data in it. It may run only its own script and call only its own server.
 impl IntoResponse for Page {
     fn into_response(self) -> Response {
         document(self.title, self.markup, &[include_str!("assets/common.js"), self.script].join("\n"))
     }
 }
 
-/// A page that only says why there is nothing else to show.
+/// Builds a page that only explains why there is nothing else to show.
 fn notice(text: &str) -> Response {
     let text = html_escape::encode_text(text);
     document("farhail", &format!(r#"<main class="empty"><h1>farhail</h1><p>{text}</p></main>"#), "")
@@ -78,7 +78,8 @@ pub async fn bind_from(address: IpAddr, port: u16) -> io::Result<TcpListener> {
     last
 }
 
-/// Goes through a private file, because every user of the machine can read a command line.
+/// This opens a private file that redirects to the URL, because any user of the machine can read a command
+/// line.
 pub fn open_in_browser(home: &Home, url: &str) -> io::Result<()> {
     let path = home.path().join("open.html");
     let url = html_escape::encode_double_quoted_attribute(url);

@@ -1,4 +1,4 @@
-//! What the wizard shows of a service.
+//! Shows a channel's instructions and its pairing invitation in the wizard.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -7,14 +7,15 @@ use qrcode::{EcLevel, QrCode};
 
 use crate::channels::guide::{Guide, Invitation};
 
-/// Text to paste stands outside the wizard's frame, whose bar would be copied with each line.
+/// Text to paste is printed outside the wizard's frame, because the frame's bar would be copied with each
+/// line.
 pub fn explanation(guide: &Guide) -> io::Result<()> {
     let (prose, to_paste) = guide.steps();
     cliclack::log::info(prose)?;
     to_paste.map_or(Ok(()), |text| writeln!(io::stderr(), "\n{}\n", text.trim_end()))
 }
 
-/// The code comes first, since on a small terminal it pushes what is above it off the screen.
+/// The QR code comes first, because on a small terminal it pushes anything above it off the screen.
 pub fn invitation(invitation: &Invitation) -> io::Result<()> {
     if let Some((label, code)) = invitation
         .links
@@ -22,7 +23,7 @@ pub fn invitation(invitation: &Invitation) -> io::Result<()> {
         .and_then(|link| Some((link.label, QrCode::with_error_correction_level(&link.url, EcLevel::L).ok()?)))
         .filter(|_| io::stderr().is_terminal())
     {
-        // Black on white whatever the terminal's theme, as scanners expect.
+        // Scanners expect black on white, whatever the terminal's theme is.
         let picture = code
             .render::<Dense1x2>()
             .build()

@@ -172,7 +172,7 @@ impl Setup {
         }
     }
 
-    /// Gathers the credentials, until the service accepts them.
+    /// Asks for the credentials until the chat service accepts them.
     async fn begin(&self, editor: &Editor, guide: &'static Guide) -> anyhow::Result<Pairing> {
         let given = given(editor, guide)?;
         let required = guide.fields.iter().filter(|field| field.is_required);
@@ -229,8 +229,8 @@ impl Setup {
     }
 }
 
-/// What the flags and variables say of this service. A token's variable counts here even without
-/// the chat's, since finding the chat is the wizard's job.
+/// Returns what the flags and variables set for this channel. A token's variable counts here even if the
+/// chat's is not set, because the wizard finds the chat.
 fn given(editor: &Editor, guide: &Guide) -> anyhow::Result<Changes> {
     let (mut changes, local) = (editor.in_effect(guide)?, editor.local());
     for field in guide.fields.iter().filter(|field| field.is_required) {
@@ -248,7 +248,7 @@ fn report(saved: &Saved, done: String) -> io::Result<()> {
     saved.warnings.iter().try_for_each(cliclack::log::warning)
 }
 
-/// A terminal is the sign that the person is at work, as it is for `farhail answer`.
+/// A terminal on stdin is taken as a sign that the person is running this, as in `farhail answer`.
 fn operator(otherwise: Operator) -> Operator {
     if io::stdin().is_terminal() { Operator::Person } else { otherwise }
 }

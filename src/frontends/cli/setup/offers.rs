@@ -21,7 +21,7 @@ pub fn hosts(home: &Home) -> anyhow::Result<()> {
         {
             match plan.carry_out(home) {
                 Ok(()) => cliclack::log::success(install::installed(host))?,
-                // Outside the wizard's frame, since it may hold entries to paste.
+                // Print this outside the wizard's frame, because it may contain entries to paste.
                 Err(error) => output::say(format_args!("{error:#}")),
             }
         }

@@ -12,21 +12,22 @@ pub struct Notification {
     pub package_name: String,
     title: String,
     content: String,
-    /// The posting app's own time, in the phone's zone. Its form sorts as text.
+    /// The time that the app gave, in the phone's time zone. Its format sorts correctly as text.
     when: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<Vec<String>>,
 }
 
 impl Notification {
-    /// A messenger keeps one notification for a chat, and changes its text for each message.
+    /// This compares the text as well as the key, because a messaging app reuses one notification for all
+    /// messages of a chat.
     pub fn says_the_same(&self, other: &Self) -> bool {
         (&self.key, &self.title, &self.content, &self.lines)
             == (&other.key, &other.title, &other.content, &other.lines)
     }
 }
 
-/// The `count` newest, in the order that they came in.
+/// Returns the `count` newest notifications, in their original order.
 pub fn newest(notifications: Vec<Notification>, count: usize) -> Vec<Notification> {
     let mut numbered: Vec<_> = notifications.into_iter().enumerate().collect();
     numbered.sort_by(|(_, a), (_, b)| b.when.cmp(&a.when));

@@ -1,4 +1,4 @@
-//! One loop that looks at the screen for all watchers, and only while there are some.
+//! Polls the screen in one loop that all watchers share. The loop runs only while there is a watcher.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,13 +19,13 @@ pub struct Look {
 
 #[derive(Default)]
 pub struct Poller {
-    /// Present while the loop runs.
+    /// This is `Some` while the loop runs.
     looks: Mutex<Option<broadcast::Sender<Arc<Look>>>>,
     hurry: Notify,
 }
 
 impl Poller {
-    /// A fresh look follows at once.
+    /// Subscribing also triggers a poll at once.
     pub fn subscribe(self: &Arc<Self>) -> broadcast::Receiver<Arc<Look>> {
         let mut looks = self.looks.lock();
         if let Some(looks) = &*looks {

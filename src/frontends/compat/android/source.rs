@@ -1,4 +1,4 @@
-//! One look at the screen.
+//! Reads the notifications that are on the screen now.
 
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -11,11 +11,11 @@ use crate::platform::child;
 
 pub const COMMAND_VARIABLE: &str = "TERMUX_NOTIFICATION_LIST_CMD";
 const PROGRAM: &str = "termux-notification-list";
-/// Without its app or its permission, the program waits for ever.
+/// The program hangs if the Termux:API app is missing or lacks its permission.
 const PATIENCE: Duration = Duration::from_secs(5);
 const PERMISSION: &str = "notification access in Android's settings";
 
-/// The error names what to fix.
+/// The error tells the person what to fix.
 pub async fn read() -> Result<Vec<Notification>, String> {
     let custom = std::env::var(COMMAND_VARIABLE).ok().filter(|command| !command.trim().is_empty());
     let mut command = Command::new(if custom.is_some() { "sh" } else { PROGRAM });

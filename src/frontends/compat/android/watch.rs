@@ -1,4 +1,4 @@
-//! One client's watch: what is new since it began, until its own time runs out.
+//! Collects the notifications that appear for one agent, from the start of its watch until its time limit.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,9 +14,9 @@ use super::notification::Notification;
 use super::poller::Poller;
 use crate::platform::clock;
 
-/// A client that never collects must not fill the memory.
+/// This limits the memory used by a client that never collects its notifications.
 const MOST_GATHERED: usize = 1000;
-/// How long starting waits to have seen the screen, so that what comes after it counts as new.
+/// `start` waits this long for the first poll, so that anything that appears after it returns counts as new.
 const FIRST_LOOK: Duration = Duration::from_millis(1500);
 
 pub enum Event<'a> {
@@ -35,7 +35,7 @@ struct State {
     is_on: bool,
     /// When it was last started, and for how long.
     term: Option<(Instant, Duration)>,
-    /// Absent until the first good look.
+    /// This is `None` until the first successful poll.
     on_screen: Option<Vec<Notification>>,
     gathered: VecDeque<Notification>,
     problem: Option<String>,
@@ -51,7 +51,7 @@ impl Watch {
         state.is_on && state.term.is_some_and(|(began, limit)| limit.saturating_sub(began.elapsed()) >= span)
     }
 
-    /// Starting again sets a new time limit, and misses nothing in between.
+    /// Starting a watch that is already running sets a new time limit and misses no notification.
     pub async fn start(&self, poller: &Arc<Poller>, limit: Duration, tell: impl Fn(Event) + Send + 'static) {
         let (began, mut looks, state) = (Instant::now(), poller.subscribe(), self.state.clone());
         state.send_modify(|state| {
@@ -85,8 +85,8 @@ impl Watch {
         self.state.send_modify(|state| state.is_on = false);
     }
 
-    /// What has been gathered, after waiting up to `wait` for there to be some. Fails if there is
-    /// none and the screen cannot be read.
+    /// Returns the new notifications, waiting up to `wait` for one. It fails if there are none and the screen
+    /// cannot be read.
     pub async fn collect(&self, wait: Duration) -> Result<Vec<Notification>, String> {
         self.until(wait, |state| !state.gathered.is_empty()).await;
         let mut collected = Ok(Vec::new());

@@ -45,7 +45,7 @@ impl Tool for Status {
     async fn run(self, context: &Context) -> ToolResult {
         let config = &context.config;
         let settings = config.settings.clone().unwrap_or_default();
-        // Looking at the status starts no hub.
+        // Ask the hub only if we are attached already, so that checking the status never starts one.
         let speech = match context.session.is_attached() {
             false => SpeechReport::default(),
             true => {

@@ -7,7 +7,7 @@ use crate::domain::access::Access;
 use crate::domain::ids::{AgentId, Digest};
 use crate::platform::clock;
 
-/// Who makes an HTTP request.
+/// The sender of an HTTP request, identified by its token and an optional label.
 #[derive(Clone)]
 pub struct HttpCaller {
     pub access: Access,

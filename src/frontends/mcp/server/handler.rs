@@ -32,11 +32,12 @@ type Request = RequestContext<RoleServer>;
 pub struct Server {
     state: Arc<ServerState>,
     connection: String,
-    /// Several, since one Codex process serves many conversations.
+    /// A connection can have several agents, because one Codex process serves many conversations.
     pub agents: Arc<Mutex<HashMap<AgentId, Arc<AgentState>>>>,
-    /// The tools as the client last knew them.
+    /// A digest of the list of tools that the client last saw.
     listed: watch::Sender<Option<Digest>>,
-    /// Made before a subscription is acknowledged, so that a change right after that is not missed.
+    /// This is created before a subscription is acknowledged, so that a change right after that is not
+    /// missed.
     subscribing: Mutex<Option<watch::Receiver<Option<Digest>>>>,
     log_level: LogLevel,
     pub receipts: Receipts,
@@ -82,7 +83,7 @@ impl Server {
     async fn run(&self, tool: ToolEntry, call: CallToolRequestParams, request: &Request) -> ToolResult {
         let config = self.state.config();
         let listener = Some(request.peer.clone()).filter(|_| !is_sessionless(request));
-        // Newer clients hear of it through their subscription.
+        // A client without a session learns of a changed tool list through its subscription instead.
         if let ((_, true), Some(peer)) =
             (available_tools(&self.state.options.sets, &config, &self.listed), &listener)
         {
@@ -124,7 +125,7 @@ impl Server {
     }
 }
 
-/// The tools on offer now, and whether they differ from the last time.
+/// Returns the tools that are available now, and whether they have changed since the last check.
 fn available_tools(
     sets: &ToolSets,
     config: &CallConfig,
@@ -138,7 +139,7 @@ fn available_tools(
     (tools, listed.send_if_modified(|listed| listed.replace(digest.clone()).is_some_and(|old| old != digest)))
 }
 
-/// From 2026-07-28 on, each request stands alone and carries its own revision.
+/// From MCP revision 2026-07-28 on, there are no sessions, and each request states its own revision.
 fn is_sessionless(request: &Request) -> bool {
     request.meta.protocol_version().is_some()
 }
@@ -194,7 +195,8 @@ impl ServerHandler for Server {
             Err(error) if error.code == ErrorCode::Invalid && tool.protocol_errors => {
                 Err(ErrorData::invalid_params(error.message, None))
             }
-            // As a result and not a protocol error, so that the model reads the fix.
+            // Return the error as a tool result, because the model reads results but may never see a protocol
+            // error.
             Err(error) => Ok(CallToolResult::error(vec![ContentBlock::text(error.message)]).into()),
         }
     }

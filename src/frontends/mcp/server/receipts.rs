@@ -25,7 +25,7 @@ impl Receipt {
     }
 }
 
-/// The results that have been made and not yet written.
+/// Holds a receipt for each result that is ready but has not been written yet.
 #[derive(Clone, Default)]
 pub struct Receipts(Arc<Mutex<HashMap<RequestId, Receipt>>>);
 
@@ -41,7 +41,7 @@ impl Receipts {
     }
 }
 
-/// A transport that acknowledges what it has written, and tells when its input has ended.
+/// Wraps a transport to acknowledge each result once it is written. It cancels `ended` when the input ends.
 pub struct AcknowledgingTransport<T> {
     pub inner: T,
     pub receipts: Receipts,
@@ -59,7 +59,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for AcknowledgingTransport<
             JsonRpcMessage::Response(response) => self.receipts.0.lock().remove(&response.id),
             _ => None,
         };
-        // Counted from before the write, since the next call can arrive the moment that it ends.
+        // Start tracking before the write, because the next call can arrive as soon as the write ends.
         let counted = receipt.as_ref().map(|receipt| receipt.agent.acknowledging.token());
         let (sending, ended) = (self.inner.send(message), self.ended.clone());
         async move {

@@ -1,4 +1,4 @@
-//! What all the MCP connections of one process share.
+//! The state that all MCP connections of one process share.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -33,7 +33,7 @@ pub struct ServerState {
     pub options: Options,
     home: Home,
     pub settings: Arc<Mutex<Local>>,
-    /// Made at the first call, so that start-up touches nothing.
+    /// This is created at the first call, so that starting the server touches no file or process.
     client: OnceLock<Result<Arc<Client>, protocol::Error>>,
     pub setup: Arc<SetupOffer>,
     sessionless: Mutex<HashMap<AgentId, (Arc<AgentState>, Instant)>>,

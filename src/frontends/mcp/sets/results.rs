@@ -1,4 +1,4 @@
-//! Questions, answers and inbox messages as tool results.
+//! Turns questions, answers and inbox messages into tool results.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -10,7 +10,7 @@ use crate::domain::message::Attachment;
 use crate::frontends::mcp::tool::{Context, structured};
 use crate::protocol::{Acknowledge, Advice, Advised, Inbox, Progress, Report, Sent};
 
-/// Model APIs refuse an image over 5 MB in base64, and with it the whole conversation.
+/// Model APIs refuse an image that is over 5 MB in base64, and that makes the whole conversation fail.
 const IMAGE_BYTES: u64 = 3_700_000;
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MOST_IMAGES: usize = 5;

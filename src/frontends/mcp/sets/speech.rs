@@ -47,7 +47,7 @@ impl Tool for TtsSay {
         } else {
             context.max_wait
         };
-        // Not `while_open`: the hub goes on speaking whether or not we wait.
+        // This does not use `while_open`, because the hub keeps speaking whether or not we wait.
         Ok(structured(match context.session.say(&self.text.0, hold).await?.reply {
             Speaking::Spoken { fallback, .. } if !hold.is_zero() => {
                 Accepted::Sync { accepted: true, fallback }

@@ -1,4 +1,4 @@
-//! What a front keeps for one agent from one call to the next.
+//! The state that the server keeps for one agent between calls.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;

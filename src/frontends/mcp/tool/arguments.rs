@@ -13,12 +13,13 @@ const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
 
 pub struct Fitted {
     pub arguments: JsonObject,
-    /// Names the arguments that resemble no known one. Hosts add such ones of their own, so they
-    /// do not fail the call.
+    /// This names the arguments that resemble no known one. They do not fail the call, because some hosts add
+    /// arguments of their own.
     pub warning: Option<String>,
 }
 
-/// The error has a sentence for each argument that does not fit.
+/// Converts the arguments to the types in the schema. The error has a sentence for each one that does not
+/// fit.
 pub fn fit(given: JsonObject, schema: &JsonObject) -> Result<Fitted, String> {
     let known = schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
     let (mut arguments, mut unknown, mut problems) = (JsonObject::new(), Vec::new(), Vec::new());
@@ -57,7 +58,7 @@ pub fn fit(given: JsonObject, schema: &JsonObject) -> Result<Fitted, String> {
     Err(problems.join(" "))
 }
 
-/// A name without its case and separators, so that `timeout_ms` is `timeoutMs`.
+/// Removes case and separators from a name, so that `timeout_ms` matches `timeoutMs`.
 fn plain(name: &str) -> String {
     name.replace(['_', '-', ' '], "").to_lowercase()
 }
@@ -78,12 +79,12 @@ fn is_free_text(schema: &Value) -> bool {
     schema["type"] == "string" && schema["enum"].is_null()
 }
 
-/// A model that writes every value as text writes "" or "null" for one that it leaves out.
+/// Some models write every value as text, and use "" or "null" for an argument that they mean to omit.
 fn is_left_out(value: &Value, schema: &Value) -> bool {
     !is_free_text(schema) && value.as_str().is_some_and(|text| ["", "null"].contains(&text.trim()))
 }
 
-/// The value in the form that the schema asks for, if it has one.
+/// Converts the value to the form that the schema asks for, if that is possible.
 fn convert(value: &Value, schema: &Value) -> Option<Value> {
     if let Some(options) = schema["enum"].as_array() {
         let given = plain(value.as_str()?);

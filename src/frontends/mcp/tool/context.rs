@@ -26,17 +26,18 @@ pub struct Context {
     pub log_level: LogLevel,
     /// How long the call may wait before its host would cut it off or send it to the background.
     pub max_wait: Duration,
-    /// Fires when the host has gone.
+    /// This is cancelled when the host disconnects.
     pub closing: CancellationToken,
     /// The inbox entries that the result holds. They count as read once it is written.
     pub to_acknowledge: Mutex<Acknowledge>,
 }
 
-/// What decides which tools are on offer, as of this call.
+/// The settings as they are at the time of a call. They decide which tools are available.
 pub struct CallConfig {
     pub settings: Result<Settings, protocol::Error>,
     pub settings_path: PathBuf,
-    /// It is then another machine's settings that count, which only its hub knows.
+    /// Whether this machine uses another machine's hub. If so, that machine's settings apply, and we cannot
+    /// see them.
     pub is_connected: bool,
 }
 
@@ -48,7 +49,7 @@ pub struct SetupOffer {
     pub autostart: bool,
 }
 
-/// The least severe log messages that the client wants.
+/// The lowest severity of log message that the client wants to receive.
 #[derive(Clone, Default)]
 pub struct LogLevel(Arc<AtomicUsize>);
 
@@ -82,7 +83,7 @@ impl Context {
         *self.to_acknowledge.lock() = entries;
     }
 
-    /// Runs a long wait, which has no point once the host has gone.
+    /// Runs a long wait, and gives up if the host disconnects.
     pub async fn while_open<T>(
         &self,
         wait: impl Future<Output = Result<T, protocol::Error>>,
@@ -92,7 +93,8 @@ impl Context {
     }
 }
 
-/// Claude Code backgrounds a call at 120 s and Codex's code mode at 30 s; many others cut at 60 s.
+/// Returns how long a call may wait in this host. Claude Code moves a call to the background after 120 s,
+/// Codex's code mode does so after 30 s, and many other hosts cut it off at 60 s.
 pub fn max_wait_of(host: &str) -> Duration {
     Duration::from_secs(match host {
         "claude-code" => 110,

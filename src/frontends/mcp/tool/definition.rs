@@ -1,4 +1,4 @@
-//! One definition for each tool, from which both its listing and its dispatch follow.
+//! The `Tool` trait. A tool is defined once, and both its listing and its dispatch are derived from that.
 
 use futures_util::future::BoxFuture;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
@@ -14,15 +14,15 @@ use crate::protocol::{self, ErrorCode};
 
 pub type ToolResult = Result<CallToolResult, protocol::Error>;
 
-/// Implemented by the tool's input.
+/// A tool's input type implements this. The doc comments on its fields become the schema that models read.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
     const READ_ONLY: bool = false;
-    /// Whether bad input is a JSON-RPC error, as in the server that the tool comes from.
+    /// If true, bad input is reported as a JSON-RPC error rather than as a tool result.
     const PROTOCOL_ERRORS: bool = false;
 
-    /// Why the tool is not on offer at present, if it is not.
+    /// Fails, with the reason, if the tool is not available at present.
     fn check(_: &CallConfig) -> Result<(), String> {
         Ok(())
     }
@@ -42,7 +42,7 @@ pub struct ToolEntry {
     pub more_description: fn(&CallConfig) -> &'static str,
     pub describe: fn(&CallConfig) -> rmcp::model::Tool,
     pub schema: fn() -> JsonObject,
-    /// Takes arguments that have been fitted to the schema.
+    /// The arguments must already have been fitted to the schema.
     pub call: for<'a> fn(JsonObject, &'a Context) -> BoxFuture<'a, ToolResult>,
 }
 
@@ -61,7 +61,8 @@ impl ToolEntry {
 }
 
 fn describe<T: Tool>(config: &CallConfig) -> rmcp::model::Tool {
-    // A tool reaches only its own person, and Codex asks before every call to an open-world one.
+    // Codex asks permission for every call to an open-world tool. Ours are not open-world, because they reach
+    // only the agent's own person.
     let annotations = ToolAnnotations::new().read_only(T::READ_ONLY).destructive(false).open_world(false);
     let description = format!("{} {}", T::DESCRIPTION, T::more_description(config));
     rmcp::model::Tool::new(T::NAME, description.trim_end().to_owned(), schema::<T>())
@@ -78,7 +79,7 @@ pub fn invalid_arguments(tool: &str, problems: &str) -> protocol::Error {
     ErrorCode::Invalid.because(format!("Invalid arguments for {tool}: {problems}"))
 }
 
-/// Adds to the `warning` of a result that is one JSON object.
+/// Appends to the `warning` field of a result that consists of one JSON object.
 pub fn warn(result: &mut CallToolResult, warning: &str) {
     if let (Some(object), Some(text)) = (&mut result.structured_content, result.content.first_mut()) {
         let warnings: Vec<_> = object["warning"].as_str().into_iter().chain([warning]).collect();
@@ -87,7 +88,8 @@ pub fn warn(result: &mut CallToolResult, warning: &str) {
     }
 }
 
-/// Every byte is read by a model in every conversation, and some hosts accept only plain types.
+/// Builds a minimal schema, because a model reads all of it in every conversation and some hosts accept only
+/// plain types.
 fn schema<T: JsonSchema>() -> JsonObject {
     let simplify = RecursiveTransform(|schema: &mut schemars::Schema| {
         for key in ["title", "format", "default"] {

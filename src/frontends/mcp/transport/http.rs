@@ -1,4 +1,4 @@
-//! MCP over Streamable HTTP. Whoever reaches these routes has shown a token.
+//! Serves MCP over Streamable HTTP. The caller's token has been checked before these routes run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -59,7 +59,7 @@ async fn exchange(
     }
     request.extensions_mut().insert(HttpCaller { access, label });
     request.extensions_mut().insert(receipts.clone());
-    // The body reaches its end only if the client was still there to be sent the result.
+    // Acknowledge at the end of the body, which is reached only if the client stayed to receive the result.
     let written = stream::once(async move { receipts.acknowledge_all() }).filter_map(|()| async { None });
     let response = service.handle(request).await;
     if let Some(session) = response.headers().get(SESSION_HEADER) {
@@ -71,7 +71,7 @@ async fn exchange(
     response.map(|body| Body::from_stream(Body::new(body).into_data_stream().chain(written)))
 }
 
-/// The request with a body that rmcp can parse.
+/// Rewrites the body into a form that rmcp can parse, or returns the error response.
 async fn repair_body(request: Request) -> Result<Request, Response> {
     let (parts, body) = request.into_parts();
     let body = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;

@@ -10,15 +10,15 @@ use crate::domain::text::json;
 
 pub struct Incoming {
     pub message: ClientJsonRpcMessage,
-    /// The same as JSON, for a transport that parses it itself.
+    /// The same message as JSON, for a transport that does its own parsing.
     pub json: Value,
 }
 
-/// Why the input is no message.
+/// The response to input that is not a valid message.
 pub struct Rejection {
     /// A JSON-RPC error, or one for each request of a batch.
     pub response: Value,
-    /// False for a notification or a response, which JSON-RPC forbids answering.
+    /// This is false for a notification or a response, because JSON-RPC forbids answering those.
     pub is_awaited: bool,
 }
 
@@ -38,7 +38,7 @@ pub fn parse(bytes: &[u8]) -> Result<Incoming, Rejection> {
     }
     let has = |key| json.get(key).is_some();
     match ClientJsonRpcMessage::deserialize(&json) {
-        // A request whose id is of the wrong type passes for a notification.
+        // rmcp parses a request whose id has the wrong type as a notification, which would get no response.
         Ok(message) if !(has("id") && matches!(message, JsonRpcMessage::Notification(_))) => {
             Ok(Incoming { message, json })
         }
@@ -77,12 +77,12 @@ impl Rejection {
     }
 }
 
-/// The id of a request that cannot be parsed. Clients write it before `params` or after them.
+/// Finds the id of a request that cannot be parsed. Clients write it either before or after `params`.
 fn find_id(text: &str) -> Option<Value> {
     let (id, other) = (r#""id"\s*:\s*(-?\d+|"[^"]*")\s*"#, r#""(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*"#);
     let first = format!(r"^\s*\{{\s*(?:{other},\s*)*{id}[,}}]");
     let last = format!(r"{id}(?:,\s*{other})*\}}\s*$");
-    // The search is slow, and the id is never far from an end.
+    // Search only the last kilobyte, because the regex is slow and the id is always near an end.
     let tail = (text.len().saturating_sub(1024)..text.len()).find_map(|at| text.get(at..))?;
     [(first, text), (last, tail)].into_iter().find_map(|(pattern, text)| {
         serde_json::from_str(Regex::new(&pattern).ok()?.captures(text)?.get(1)?.as_str()).ok()

@@ -1,4 +1,5 @@
-//! The stdio transport: one message to a line. rmcp's own leaves a line that it cannot parse unanswered.
+//! The stdio transport, which carries one message per line. We do not use rmcp's, because it sends no
+//! response to a line that it cannot parse.
 
 use std::io;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use tokio::sync::Mutex;
 use super::incoming::{self, Rejection};
 
 const LINE_BYTES: usize = 16 << 20;
-/// How much of each end of a longer line is kept, to find its id.
+/// This much of each end of an overlong line is kept, so that its id can be found.
 const END_BYTES: usize = 64 << 10;
 
 type Output = Arc<Mutex<Stdout>>;
@@ -40,7 +41,7 @@ async fn write(output: Output, message: impl Serialize) -> io::Result<()> {
     output.flush().await
 }
 
-/// `None` once the host has gone.
+/// Returns `None` once the host has disconnected.
 async fn next_message(input: &mut BufReader<Stdin>, output: &Output) -> Option<ClientJsonRpcMessage> {
     loop {
         let line = read_line(input, LINE_BYTES).await?;
@@ -55,13 +56,14 @@ async fn next_message(input: &mut BufReader<Stdin>, output: &Output) -> Option<C
             }
         };
         if rejection.is_awaited {
-            // As a task, so that the output does not stay locked while rmcp is not reading.
+            // Write from a separate task. rmcp may stop polling this future, which would leave the output
+            // locked.
             tokio::spawn(write(output.clone(), rejection.response)).await.ok()?.ok()?;
         }
     }
 }
 
-/// The next line, or its first `limit` bytes.
+/// Reads the next line, or only its first `limit` bytes if it is longer.
 async fn read_line(input: &mut BufReader<Stdin>, limit: usize) -> Option<Vec<u8>> {
     let mut line = Vec::new();
     let count = input.take(limit as u64).read_until(b'\n', &mut line).await.ok()?;

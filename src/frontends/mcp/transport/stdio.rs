@@ -1,4 +1,4 @@
-//! MCP over stdin and stdout, for as long as the host lives.
+//! Serves MCP over stdin and stdout until the host exits.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub async fn serve_stdio(state: Arc<ServerState>) -> anyhow::Result<()> {
     let serving = async {
         match server.serve(transport).await {
             Ok(running) => drop(running.waiting().await?),
-            // A host may start a server, and close it without a word.
+            // A host may start a server and close it without sending anything. That is not an error.
             Err(_) if ended.is_cancelled() => {}
             Err(error) => return Err(error.into()),
         }

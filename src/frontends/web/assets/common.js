@@ -3,7 +3,7 @@
 
 const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
 
-/** farhail answered, and said no. */
+/** farhail received the request and refused it. */
 class Refusal extends Error {
   /** @param {number} status @param {string} message */
   constructor(status, message) {
@@ -63,7 +63,7 @@ function badge(text, tone = "") {
   return el("span", { className: `badge ${tone}` }, text);
 }
 
-/** A link, unless the address could run a script. @param {string} url @param {Node | string} label */
+/** Makes a link, unless the address could run a script. @param {string} url @param {Node | string} label */
 function link(url, label, className = "") {
   if (/^\s*(javascript|data|blob|vbscript):/i.test(url) || !/^[a-z][a-z0-9+.-]*:/i.test(url)) {
     return el("span", {}, label);

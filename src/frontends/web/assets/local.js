@@ -19,7 +19,7 @@
 const HOLD_MS = 25_000;
 const RETRY_MS = 2000;
 const TOAST_MS = 8000;
-/** A press this soon after a card came or moved was meant for what was there before. */
+/** A press this soon after a card appears or moves is ignored, as it was aimed at something else. */
 const SETTLE_MS = 700;
 const STYLE_TAGS = /** @type {const} */ ({
   bold: "strong",
@@ -31,7 +31,7 @@ const STYLE_TAGS = /** @type {const} */ ({
 
 let toastTimer = 0;
 
-/** Says something over the page, where it moves nothing. @param {string} text */
+/** Shows a message on top of the page, so that nothing moves. @param {string} text */
 function toast(text) {
   byId("toast").textContent = text;
   clearTimeout(toastTimer);
@@ -120,7 +120,7 @@ class Card {
     else this.#close("Answered elsewhere, or withdrawn");
   }
 
-  /** Takes no answer for a moment. */
+  /** Ignores answers for a moment. */
   settle() {
     this.#controls.ariaDisabled = "true";
     clearTimeout(this.#settling);
@@ -182,7 +182,7 @@ class Card {
     this.open = false;
     this.element.classList.add("closed");
     this.#status.textContent = outcome;
-    // Over the controls there is room for all of it, unless that would hide a draft.
+    // The whole outcome fits on top of the controls, but it must not hide a draft there.
     if (!this.hasDraft) this.#controls.append(this.#status);
     // Read-only rather than disabled, so that a draft can still be copied.
     this.#draft.readOnly = true;
@@ -192,7 +192,7 @@ class Card {
   }
 }
 
-/** In order of arrival. @type {Map<string, Card>} */
+/** The cards, in order of arrival. @type {Map<string, Card>} */
 const cards = new Map();
 /** @type {Question[]} */
 let questions = [];
@@ -335,7 +335,7 @@ async function follow() {
   let seen;
   for (;;) {
     try {
-      // The limit notices a connection that died without closing, as after sleep.
+      // The timeout detects a connection that died without closing, such as after sleep.
       const limit = AbortSignal.timeout(HOLD_MS + 10_000);
       /** @type {Overview} */
       const overview = await call("v1/overview", { seen, holdMs: HOLD_MS }, limit);

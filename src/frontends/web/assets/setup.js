@@ -1,4 +1,4 @@
-// The set-up page. Services, providers and fields all come from farhail.
+// The set-up page. Channels, providers and fields all come from farhail.
 
 /**
  * @typedef {{service: string, title: string, explanation: string, toPaste: string | null,
@@ -89,7 +89,7 @@ async function attempt(form, work) {
   results.delete(form);
   draw();
   const result = await work(job).catch(async (error) => {
-    // The settings may have been saved just before, or be what is at fault.
+    // The settings may have been saved just before the error, or may have caused it.
     state = await call("api/state", {}).catch(() => state);
     return { ok: false, message: job.stop.signal.aborted ? "Cancelled." : explain(error) };
   });
@@ -99,7 +99,7 @@ async function attempt(form, work) {
   draw();
 }
 
-/** Text in which each web address is a link. @param {string} text */
+/** Turns each web address in the text into a link. @param {string} text */
 function linked(text) {
   const parts = text.split(/(https?:\/\/[^\s)”]*[^\s)”.,:;])/);
   return parts.map((part, index) => (index % 2 === 1 ? link(part, part) : part));
@@ -212,7 +212,7 @@ function speechCard({ fields, providers, problem }) {
   const provider = fields.find(({ key }) => key === PROVIDER_KEY);
   const chosen = (edits.get(`speech/${PROVIDER_KEY}`) ?? provider?.value) || provider?.default;
   const parameters = providers.find(({ name }) => name === chosen)?.fields ?? [];
-  // A save takes these too, so they stay in sight.
+  // Saving includes these too, so they stay visible.
   const editedElsewhere = providers
     .flatMap(({ name, fields }) => (name === chosen ? [] : fields))
     .filter(({ key }) => edits.has(`speech/${key}`))
@@ -238,7 +238,7 @@ function speechCard({ fields, providers, problem }) {
   ]);
 }
 
-/** Where a setting is edited. @param {string} key */
+/** Finds where a setting is edited. @param {string} key */
 function locate(key) {
   const forms = [
     ...state.channels.map(({ service, title, fields }) => ({

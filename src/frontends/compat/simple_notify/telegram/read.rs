@@ -17,7 +17,7 @@ use crate::frontends::mcp::sets::results::image_block;
 use crate::frontends::mcp::tool::{CallConfig, Context, Tool, ToolResult, Within, json_text};
 use crate::protocol::{self, Acknowledge, InboxMessage};
 
-/// Only reported: what has been read is marked in the hub.
+/// The Telegram offsets that results report. They decide nothing, because the hub tracks what has been read.
 #[derive(Default)]
 pub struct Cursors {
     account: Option<Digest>,
@@ -75,7 +75,7 @@ struct Message {
     update: Update,
     #[serde(skip_serializing_if = "String::is_empty")]
     text: String,
-    /// Those that `telegram_read_media` does not show.
+    /// The attached files, except for the photos that `telegram_read_media` returns.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     files: Vec<PathBuf>,
 }
@@ -97,7 +97,7 @@ impl ReadIncoming {
             .messages)
     }
 
-    /// `shown` are those of the `fetched` that the result holds.
+    /// Builds the result. `shown` holds the fetched messages that it includes.
     fn page<T>(
         &self,
         shelf: Shelf,
@@ -203,7 +203,8 @@ impl Tool for ReadMedia {
 
     async fn run(self, context: &Context) -> ToolResult {
         let found = self.read.fetch(Shelf::Photos, context).await?;
-        // An album is one message, and is never returned in part: what was left would be lost.
+        // An album is one message, so it is returned whole. Otherwise its other photos would be marked as
+        // read and lost.
         let (most, mut count) = (self.max_images.map_or(1, |most| most.0 as usize), 0);
         let fitting = found.iter().take_while(|message| {
             let is_first = count == 0;
@@ -241,7 +242,7 @@ impl Tool for ReadMedia {
     }
 }
 
-/// Each photo of a message, with its file. The first has the caption.
+/// Returns each photo of a message with its file. The caption goes on the first.
 fn photos(message: &InboxMessage) -> Vec<(Image, &Attachment)> {
     let reply = &message.item.reply;
     let mut caption = reply.text.trim().to_owned();
@@ -255,13 +256,13 @@ fn is_photo(file: &Attachment) -> bool {
     file.mime_type.starts_with("image/")
 }
 
-/// One for each part of the message.
+/// Returns Telegram's details for each part of the message.
 fn details(message: &InboxMessage) -> Vec<Detail> {
     let further = message.item.reply.further_details.iter().filter_map(|it| Detail::deserialize(it).ok());
     [detail(message)].into_iter().chain(further).collect()
 }
 
-/// What came over another channel, or from farhail itself, is shown too, with zeros for Telegram's ids.
+/// A message from another channel, or from farhail itself, gets zeros for Telegram's ids.
 fn detail(message: &InboxMessage) -> Detail {
     let reply = &message.item.reply;
     reply.detail.as_ref().and_then(|detail| Detail::deserialize(detail).ok()).unwrap_or_else(|| {
