@@ -2,27 +2,34 @@
 
 use std::io::{self, Read, Write};
 
-use anyhow::Context;
 use clap::Args;
 
 use super::options::AgentOptions;
 use super::{Exit, output};
 use crate::client::Presence;
 use crate::domain::ids::RequestId;
+use crate::hosts::HOSTS;
 use crate::hosts::hook::{self, Output};
 use crate::protocol::Locate;
 
-/// A tool's whole output can be in an event.
+/// The limit is high because an event can hold a tool's whole output.
 const MOST_INPUT: u64 = 64 << 20;
 
 /// Handle one event of an agent host, from stdin. `farhail install` sets this up
 #[derive(Args)]
 pub struct Hook {
-    /// claude-code, codex, gemini, cursor or pi
-    // Optional and untyped, since clap's exit status for a mistake is the one that blocks a host.
+    // clap must not check this. It exits with status 2 on a mistake, which hosts take as "block".
+    #[arg(help = host_names())]
     host: Option<String>,
     #[arg(long, hide = true, num_args = 2, allow_hyphen_values = true)]
     await_reply: Vec<String>,
+}
+
+/// Lists the hosts that have hooks, as "a, b or c".
+fn host_names() -> String {
+    let mut names: Vec<_> = HOSTS.iter().filter(|host| host.has_hooks()).map(|host| host.name).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
 }
 
 impl Hook {
@@ -34,24 +41,19 @@ impl Hook {
     }
 
     async fn handle(self) -> anyhow::Result<Exit> {
+        let host = self.host.unwrap_or_default();
         if let [conversation, notice] = &self.await_reply[..] {
-            return hook::await_reply_for_codex(conversation, RequestId(notice.clone()))
+            return hook::run_waiter(&host, conversation, RequestId(notice.clone()))
                 .await
                 .map(|()| Exit::Success);
         }
         let mut input = Vec::new();
         io::stdin().take(MOST_INPUT).read_to_end(&mut input)?;
-        let dialect = self
-            .host
-            .unwrap_or_default()
-            .parse()
-            .ok()
-            .context("that host is not one whose hooks farhail knows")?;
         let write = |output: &Output| {
             output.stdout.iter().try_for_each(|value| writeln!(io::stdout(), "{value}"))?;
-            output.rewake.iter().try_for_each(|text| writeln!(io::stderr(), "{text}"))
+            output.stderr.iter().try_for_each(|text| writeln!(io::stderr(), "{text}"))
         };
-        Ok(hook::run(dialect, &input, write).await?.rewake.map_or(Exit::Success, |_| Exit::Code(2)))
+        Ok(hook::run(&host, &input, write).await?.status.map_or(Exit::Success, Exit::Code))
     }
 }
 

@@ -5,10 +5,9 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use super::{Exit, output, usage_error};
-use crate::hosts::install::{HOSTS, Host, Plan, Wiring};
+use crate::hosts::install::{Plan, Wiring};
+use crate::hosts::{HOSTS, Host};
 use crate::platform::home::Home;
-
-const PI_TOOLS: &[&str] = &["bash", "powershell", "read", "write", "edit", "grep", "find", "ls"];
 
 /// Wire an agent host to farhail: its MCP tools and, where it has them, its hooks
 #[derive(Args)]
@@ -33,15 +32,18 @@ pub struct Target {
 
 impl Install {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        if self.approve.is_some() && self.target.host != "pi" {
-            usage_error("--approve is for pi; the other hosts decide themselves what to ask");
+        let host = self.target.host()?;
+        if self.approve.is_some() && host.approvable_tools.is_empty() {
+            let takers = HOSTS.iter().filter(|host| !host.approvable_tools.is_empty());
+            let names = takers.map(|host| host.name).collect::<Vec<_>>().join(" and ");
+            usage_error(&format!("--approve is for {names}; the other hosts decide themselves what to ask"));
         }
-        let (home, host) = (Home::locate()?, self.target.host()?);
+        let home = Home::locate()?;
         let mut wiring = Wiring::here(&home)?;
         wiring.approve = self.approve.map(|tools| {
             tools.iter().map(|tool| tool.trim().to_owned()).filter(|tool| !tool.is_empty()).collect()
         });
-        wiring.approve.iter().flatten().for_each(|tool| check_pi_tool(tool));
+        wiring.approve.iter().flatten().for_each(|tool| check_tool(host, tool));
         let plan = host.plan_install(&wiring)?;
         self.target.carry_out(&plan, &home)?;
         output::print(
@@ -56,17 +58,19 @@ impl Install {
     }
 }
 
-/// A misspelt name would leave the real tool running unasked. Extensions name theirs as they like.
-fn check_pi_tool(name: &str) {
-    if PI_TOOLS.contains(&name) {
+/// Refuses a near miss of a built-in tool's name, because the real tool would then run without
+/// approval. Any other name only gets a warning, since it may belong to an extension.
+fn check_tool(host: &Host, name: &str) {
+    let (title, tools) = (host.title, host.approvable_tools);
+    if tools.contains(&name) {
         return;
     }
     let is_near = |own: &&&str| strsim::damerau_levenshtein(own, &name.to_lowercase()) <= own.len() / 4;
-    match PI_TOOLS.iter().find(is_near) {
-        Some(own) => usage_error(&format!("pi has no tool named {name}; its name is {own}")),
+    match tools.iter().find(is_near) {
+        Some(own) => usage_error(&format!("{title} has no tool named {name}; its name is {own}")),
         None => output::say(format_args!(
-            "warning: {name} is none of pi's own tools ({}), so it counts only if an extension adds it.",
-            PI_TOOLS.join(", ")
+            "warning: {name} is none of {title}'s own tools ({}), so it counts only if an extension adds it.",
+            tools.join(", ")
         )),
     }
 }
@@ -80,7 +84,7 @@ impl Target {
         Host::named(&self.host).context("there is no such host")
     }
 
-    /// The changes are shown only once they are all made, so that none is shown that was not.
+    /// Prints the diffs only after every change has succeeded, because a failure undoes them all.
     fn carry_out(&self, plan: &Plan, home: &Home) -> anyhow::Result<()> {
         if !self.dry_run {
             plan.carry_out(home)?;

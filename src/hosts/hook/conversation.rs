@@ -40,7 +40,7 @@ impl Conversation {
         if self.folder.exists() {
             return Ok(());
         }
-        // Not every host says when a conversation ends.
+        // Not every host says when a conversation ends, so old folders are cleared here.
         for other in self.folder.parent().into_iter().flat_map(expired_in) {
             let _ = fs::remove_dir_all(other.path());
         }
@@ -52,17 +52,17 @@ impl Conversation {
         let _ = fs::remove_file(self.folder.join(LAST_MESSAGE));
     }
 
-    /// The person has written from their phone, so they expect to hear back there.
+    /// Notes that the person wrote from their phone, and so expects to hear back there.
     pub fn owe_answer(&self) {
         self.write(FROM_PHONE, "");
     }
 
-    /// True once for each time that an answer is owed.
+    /// Tells whether [`Self::owe_answer`] was called, and clears that note.
     pub fn take_debt(&self) -> bool {
         fs::remove_file(self.folder.join(FROM_PHONE)).is_ok()
     }
 
-    /// False while another hook has it. This one keeps it until it ends.
+    /// Locks the inbox until this hook ends. Returns false if another hook holds the lock.
     pub fn claim_inbox(&self) -> bool {
         self.write(INBOX_LOCK, "");
         let Ok(file) = File::open(self.folder.join(INBOX_LOCK)) else { return true };
@@ -77,7 +77,7 @@ impl Conversation {
         let _ = fs::remove_file(self.folder.join(OUTAGE));
     }
 
-    /// How long ago the hub was found out of reach.
+    /// Returns the time since a hook last failed to reach the hub.
     pub fn outage_age(&self) -> Option<Duration> {
         age(&self.folder.join(OUTAGE))
     }
@@ -102,11 +102,11 @@ impl Conversation {
         self.folder.join(format!("allow-{what}")).exists()
     }
 
-    /// For text that is too long for a hook's output. The file goes when the conversation does.
+    /// Saves text that is too long for a hook's output. The file is deleted with the conversation.
     pub fn spill(&self, text: &str) -> std::io::Result<PathBuf> {
         let path = self.folder.join(format!("{SPILLED}{}.txt", unguessable()));
         self.create()?;
-        // A conversation can go on for months.
+        // A conversation can go on for months, so its old files are cleared here too.
         let is_spilled = |file: &DirEntry| file.file_name().to_string_lossy().starts_with(SPILLED);
         for file in expired_in(&self.folder).filter(is_spilled) {
             let _ = fs::remove_file(file.path());

@@ -3,21 +3,22 @@
 //! Whatever goes wrong here, the hook prints no decision, and the host goes on as it would have.
 
 mod card;
+mod contract;
 mod conversation;
 mod event;
+mod payload;
 mod permission;
-mod prompts;
-mod request;
+pub(super) mod request;
 mod turns;
-mod wire;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use parking_lot::Mutex;
 
 use self::conversation::Conversation;
-use self::event::{Event, Payload};
+use super::{HOSTS, Host};
 use crate::client::{self, Client, Identity, Notice, Presence, Session};
 use crate::config::{Heritage, HookSettings, Layer, Local};
 use crate::domain::ids::Digest;
@@ -27,33 +28,44 @@ use crate::domain::text::Text;
 use crate::platform::home::Home;
 use crate::protocol::{self, ErrorCode, Locate, Settle, Whereabouts};
 
-pub use turns::await_reply_for_codex;
-pub use wire::{Dialect, Output};
+pub use contract::Output;
+pub(super) use contract::{Decision, Dialog, Hooks, Prompt, Resume};
+pub(super) use event::{Ending, EndingKind, Event, Origin};
+pub(super) use payload::Payload;
+pub(super) use permission::decide;
+pub use turns::run_waiter;
 
-type Result<T> = std::result::Result<T, protocol::Error>;
+pub(super) type Result<T> = std::result::Result<T, protocol::Error>;
 
-/// Finding the hub out of reach takes seconds, which must not be added to every tool call.
+/// After the hub was unreachable, hooks of tool calls leave it alone for this long. Each failed
+/// attempt takes seconds, which would otherwise be added to every call.
 const OUTAGE_PAUSE: Duration = Duration::from_secs(60);
 
 /// One event of one conversation.
-struct Hook {
-    home: Home,
-    dialect: Dialect,
+pub(super) struct Hook {
+    pub(super) home: Home,
+    host: &'static Host,
+    hooks: &'static dyn Hooks,
     payload: Payload,
+    origin: Origin,
     conversation: Conversation,
     local: Arc<Mutex<Local>>,
 }
 
-/// `write` puts the hook's words before the host. Inbox messages count as read only after it has.
+/// Handles one event. `write` gives the output to the host, and inbox items are marked as read only
+/// after it has succeeded.
 pub async fn run(
-    named: Dialect,
+    host: &str,
     input: &[u8],
     write: impl FnOnce(&Output) -> std::io::Result<()>,
 ) -> anyhow::Result<Output> {
+    let named = with_hooks(host)?;
     let payload: Payload = serde_json::from_str(&crate::domain::text::json::mend(input))?;
-    let hook = Hook::new(payload.dialect(named), payload)?;
-    let output = match hook.handle().await {
-        // Another hook has it.
+    let (host, hooks) = all_with_hooks().find(|(_, hooks)| hooks.recognises(&payload)).unwrap_or(named);
+    let (event, origin) = (hooks.event(&payload)?, hooks.origin(&payload));
+    let hook = Hook::new(host, hooks, payload, origin)?;
+    let output = match hook.handle(event).await {
+        // Another hook is handling the same event, as happens when a hook is installed twice.
         Err(error) if error.code == ErrorCode::Closed => Output::default(),
         handled => handled?,
     };
@@ -64,40 +76,47 @@ pub async fn run(
     Ok(output)
 }
 
+fn all_with_hooks() -> impl Iterator<Item = (&'static Host, &'static dyn Hooks)> {
+    HOSTS.iter().filter_map(|&host| Some((host, host.hooks?)))
+}
+
+fn with_hooks(name: &str) -> anyhow::Result<(&'static Host, &'static dyn Hooks)> {
+    all_with_hooks()
+        .find(|(host, _)| host.name == name)
+        .context("that host is not one whose hooks farhail knows")
+}
+
 impl Hook {
-    fn new(dialect: Dialect, payload: Payload) -> anyhow::Result<Self> {
+    fn new(
+        host: &'static Host,
+        hooks: &'static dyn Hooks,
+        payload: Payload,
+        origin: Origin,
+    ) -> anyhow::Result<Self> {
         let home = Home::locate()?;
-        anyhow::ensure!(!payload.conversation().is_empty(), "the event names no conversation");
+        anyhow::ensure!(!origin.conversation.is_empty(), "the event names no conversation");
         let local = Arc::new(Mutex::new(Local::new(&home, None, Layer::default(), Heritage::None)));
-        Ok(Self {
-            conversation: Conversation::open(&home, payload.conversation()),
-            home,
-            dialect,
-            payload,
-            local,
-        })
+        let conversation = Conversation::open(&home, &origin.conversation);
+        Ok(Self { home, host, hooks, payload, origin, conversation, local })
     }
 
-    async fn handle(&self) -> Result<Output> {
-        let event = self.payload.event(self.dialect);
-        // Any other event may put something before the person, or settle it.
-        if !matches!(event, Event::ToolRan(_)) {
+    async fn handle(&self, event: Event) -> Result<Output> {
+        // Other events may send or settle a card, so they try the hub even after an outage.
+        if !matches!(event, Event::ToolRan { .. }) {
             self.conversation.forget_outage();
         }
         match event {
             Event::TurnBegan => {
                 self.conversation.begin_turn();
-                self.move_on(Settle::Turn { scope: self.scope() }).await
+                self.move_on(Settle::Turn { scope: self.scope() }, true).await
             }
-            Event::ToolRan(tool) => {
-                self.move_on(Settle::Ran {
-                    scope: self.scope(),
-                    key: tool.key(&self.scope()),
-                    answers: tool.answers(),
-                })
-                .await
+            Event::ToolRan { call, answers } => {
+                let settle = Settle::Ran { scope: self.scope(), key: call.key(&self.scope()), answers };
+                // The results of farhail's own tools already mention unread messages.
+                self.move_on(settle, !call.tool.contains("farhail")).await
             }
-            Event::Permission(tool) if self.reaches_someone() => self.relay(tool).await,
+            Event::Permission(request) if self.reaches_someone() => self.relay(&request).await,
+            Event::Prompt(prompt) if self.reaches_someone() => Ok(self.answer(prompt.relay(self).await?)),
             Event::Waiting(words) if self.reaches_someone() => {
                 self.alert(&words).await.map(|()| Output::default())
             }
@@ -115,12 +134,15 @@ impl Hook {
                 }
                 Ok(Output::default())
             }
-            Event::Permission(_) | Event::Waiting(_) | Event::Other => Ok(Output::default()),
+            Event::Permission(_) | Event::Prompt(_) | Event::Waiting(_) | Event::Other => {
+                Ok(Output::default())
+            }
         }
     }
 
-    /// Tells a hub that is running that the host has moved on, and takes the person's messages.
-    async fn move_on(&self, settle: Settle) -> Result<Output> {
+    /// Tells a running hub that the host has moved on. With `hand_over`, the output also carries the
+    /// person's unread messages.
+    async fn move_on(&self, settle: Settle, hand_over: bool) -> Result<Output> {
         if !self.has_hub() || self.conversation.outage_age().is_some_and(|age| age < OUTAGE_PAUSE) {
             return Ok(Output::default());
         }
@@ -130,16 +152,14 @@ impl Hook {
             self.conversation.note_outage();
         }
         let unread = settled?.advice.unread;
-        // A subagent would take them from the main one, and farhail's own tools tell of them anyway.
-        let takes_messages = self.scope().is_empty()
-            && !self.payload.tool_name.contains("farhail")
-            && self.dialect.takes_context(&self.payload.hook_event_name);
-        // Hooks of parallel tool calls would each hand over the same messages.
+        // The messages are for the main agent, which would never see them if a subagent took them.
+        let takes_messages = hand_over && self.scope().is_empty() && self.hooks.takes_context(&self.payload);
+        // Without the claim, hooks of parallel tool calls would each hand over the same messages.
         if unread == 0 || !takes_messages || !self.conversation.claim_inbox() {
             return Ok(Output::default());
         }
         let Some((text, handed)) = self.messages(&session, None).await? else { return Ok(Output::default()) };
-        Ok(Output { handed, ..self.dialect.context(&self.payload.hook_event_name, &text) })
+        Ok(Output { handed, ..self.hooks.context(&self.payload, &text) })
     }
 
     async fn alert(&self, words: &str) -> Result<()> {
@@ -152,12 +172,12 @@ impl Hook {
             .map(drop)
     }
 
-    /// With no hub there is nothing to settle and nothing to read, so none is started to ask.
+    /// If no hub exists there is nothing to settle or read, so callers check this before starting one.
     fn has_hub(&self) -> bool {
         client::is_connected(&self.home) || self.home.has_hub()
     }
 
-    /// With no one to ask, waiting would only stall a host that has no dialog.
+    /// Tells whether anyone could be asked. If not, waiting would only stall a host that has no dialog.
     fn reaches_someone(&self) -> bool {
         let has_phone = || {
             self.local
@@ -177,7 +197,7 @@ impl Hook {
     }
 
     fn scope(&self) -> String {
-        self.payload.agent_id.clone()
+        self.origin.subagent.clone()
     }
 
     fn watch(&self, kind: HostEventKind, key: String) -> HostEvent {
@@ -185,13 +205,10 @@ impl Hook {
     }
 
     fn session(&self, presence: Presence) -> Result<Session> {
-        let project = self
-            .payload
-            .folder()
-            .file_name()
-            .map(|name| format!("{} · {}", name.to_string_lossy(), self.dialect));
-        let identity =
-            Identity::new(Some(self.payload.conversation().into()), &(), project, &self.dialect.to_string());
+        let host = self.host.name;
+        let project =
+            self.origin.folder.file_name().map(|name| format!("{} · {host}", name.to_string_lossy()));
+        let identity = Identity::new(Some(self.origin.conversation.clone()), &(), project, host);
         Ok(Session::new(Arc::new(Client::new(self.home.clone())?), self.local.clone(), identity, presence))
     }
 }

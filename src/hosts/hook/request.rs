@@ -1,17 +1,59 @@
-//! A tool call that a host asks about.
+//! A tool call that a host asks permission for, in a form that is the same for every host.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::domain::ids::Digest;
 
+/// Every part of the call's input must be in `command`, `change` or `other_input`, because the
+/// person approves what those three show.
 pub struct Request {
-    pub tool: String,
-    pub input: Value,
+    pub fingerprint: Fingerprint,
+    pub command: Option<Command>,
+    pub change: Option<Change>,
+    pub other_input: Map<String, Value>,
+    pub grant: Grant,
 }
 
-/// What "for this conversation" covers.
+/// Matches a prompt with the later event that says that its tool ran.
+pub struct Fingerprint {
+    pub tool: String,
+    /// This is the part of the input that is the same before and after the call. Hosts add to the
+    /// rest, or reword it, in between.
+    pub stable_input: Value,
+}
+
+pub struct Command {
+    /// This names the shell as a Markdown code block would, such as `sh`.
+    pub language: &'static str,
+    pub text: String,
+}
+
+/// What a call does to files.
+#[derive(Default)]
+pub struct Change {
+    pub files: Vec<String>,
+    pub diff: Vec<String>,
+    pub removed: Size,
+    pub written: Size,
+}
+
+#[derive(Default)]
+pub struct Size {
+    pub lines: usize,
+    pub bytes: usize,
+}
+
+/// What the person can allow for the rest of the conversation.
+pub enum Grant {
+    /// The grant covers any edit to the file at this path.
+    File(String),
+    /// The grant covers calls of the same tool with exactly this input.
+    SameInput(Value),
+}
+
+/// A grant as it is offered to the person and then stored.
 pub struct Scope {
     pub label: &'static str,
     pub covers: &'static str,
@@ -19,74 +61,44 @@ pub struct Scope {
 }
 
 impl Request {
-    /// The same before and after the call, and different for each subagent. Hosts add to and reword
-    /// the input of their own tools in between.
-    pub fn key(&self, subagent: &str) -> String {
-        let essence = match self.tool.as_str() {
-            "AskUserQuestion" => self.input["questions"].clone(),
-            "ExitPlanMode" => Value::Null,
-            tool if tool.starts_with("mcp__") => self.input.clone(),
-            _ if self.edited_file().is_some() => {
-                ["file_path", "path", "old_string", "new_string", "content", "edits"]
-                    .map(|key| self.input[key].clone())
-                    .into()
-            }
-            _ => ["command", "file_path"]
-                .iter()
-                .find_map(|key| self.input.get(key))
-                .unwrap_or(&self.input)
-                .clone(),
-        };
-        Digest::of(&(subagent, &self.tool, sorted(essence))).0
-    }
-
-    pub fn answers(&self) -> Vec<String> {
-        self.input["answers"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter_map(|(_, answer)| answer.as_str().map(str::to_owned))
-            .collect()
-    }
-
     pub fn scope(&self, folder: &Path) -> Scope {
         let folder = folder.to_string_lossy();
-        if let Some(path) = self.edited_file() {
-            let covers = "any further change to this one file, until the conversation ends";
-            return Scope {
+        match &self.grant {
+            Grant::File(path) => Scope {
                 label: "Allow edits to this file",
-                covers,
+                covers: "any further change to this one file, until the conversation ends",
                 digest: Digest::of(&("edit", folder, path)),
-            };
+            },
+            Grant::SameInput(input) => Scope {
+                label: "Allow same in this conversation",
+                covers: "exactly this request again, in this folder, until the conversation ends",
+                digest: Digest::of(&(&self.fingerprint.tool, folder, sorted(input))),
+            },
         }
-        let mut input = self.input.clone();
-        // A command's description is only the model's comment on it.
-        let is_shell = ["bash", "powershell"].contains(&self.tool.to_ascii_lowercase().as_str());
-        input.as_object_mut().filter(|_| is_shell).and_then(|input| input.shift_remove("description"));
-        let covers = "exactly this request again, in this folder, until the conversation ends";
-        Scope {
-            label: "Allow same in this conversation",
-            covers,
-            digest: Digest::of(&(&self.tool, folder, sorted(input))),
-        }
-    }
-
-    pub fn edited_file(&self) -> Option<&str> {
-        let is_edit = ["edit", "multiedit", "write"].contains(&self.tool.to_ascii_lowercase().as_str());
-        ["file_path", "path"].iter().find_map(|key| self.input[key].as_str()).filter(|_| is_edit)
-    }
-
-    /// Codex's questions, for a message that can only point to them.
-    pub fn questions_as_text(&self) -> String {
-        let questions = self.input["questions"].as_array().into_iter().flatten();
-        let texts: Vec<_> = questions
-            .filter_map(|question| question["question"].as_str().or(question["title"].as_str()))
-            .collect();
-        format!("It has a question for you.\n\n{}", texts.join("\n\n"))
     }
 }
 
-fn sorted(mut value: Value) -> Value {
+impl Fingerprint {
+    /// Two subagents that make the same call get different keys.
+    pub fn key(&self, subagent: &str) -> String {
+        Digest::of(&(subagent, &self.tool, sorted(&self.stable_input))).0
+    }
+}
+
+impl Change {
+    /// Adds lines to the diff and counts them. `sign` is `-` for removed lines and `+` for written ones.
+    pub fn add<'a>(&mut self, sign: char, lines: impl Iterator<Item = &'a str>, bytes: usize) {
+        let size = if sign == '-' { &mut self.removed } else { &mut self.written };
+        size.bytes += bytes;
+        for line in lines.filter(|_| bytes > 0) {
+            size.lines += 1;
+            self.diff.push(format!("{sign}{line}"));
+        }
+    }
+}
+
+fn sorted(value: &Value) -> Value {
+    let mut value = value.clone();
     value.sort_all_objects();
     value
 }

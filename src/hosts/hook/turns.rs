@@ -3,11 +3,10 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use tokio::process::Command;
-
-use super::event::{Ending, EndingKind};
-use super::wire::{Dialect, Output};
-use super::{Hook, Result};
+use super::contract::{Output, Resume};
+use super::event::{Ending, EndingKind, Origin};
+use super::payload::Payload;
+use super::{Hook, Result, with_hooks};
 use crate::client::{self, Notice, Presence, Session};
 use crate::domain::ids::{Digest, RequestId};
 use crate::domain::inbound::{About, Shelf};
@@ -20,12 +19,13 @@ use crate::domain::time::millis;
 use crate::platform::{child, os};
 use crate::protocol::{Acknowledge, ErrorCode, InboxMessage, Locate, ReadInbox, Settle};
 
-/// Claude Code cuts a hook's text at 10,000 characters.
+/// Longer text goes into a file. The strictest host cuts a hook's text at 10,000 characters.
 const MOST_BYTES: usize = 9000;
 
 impl Hook {
     pub(super) async fn end_turn(&self, ending: Ending) -> Result<Output> {
-        let can_continue = ending.kind == EndingKind::Finished && self.wakes_for_a_hook();
+        let resume = self.hooks.resume(&self.payload);
+        let can_continue = ending.kind == EndingKind::Finished && !matches!(resume, Resume::Never);
         if self.has_hub() {
             let session = self.session(Presence::Leased)?;
             let unread = session.call(Settle::TurnEnd { scope: self.scope() }).await?.advice.unread;
@@ -56,12 +56,7 @@ impl Hook {
         let notice = self.notice(ending, length, is_owed);
         let id = notice.id.clone();
         session.notify(notice).await?;
-        if can_continue { self.await_reply(&session, id).await } else { Ok(Output::default()) }
-    }
-
-    /// Claude Code's runs in the background, and only its terminal interface wakes for one.
-    fn wakes_for_a_hook(&self) -> bool {
-        self.dialect != Dialect::ClaudeCode || std::env::var("CLAUDE_CODE_ENTRYPOINT").as_deref() == Ok("cli")
+        if can_continue { self.await_reply(resume, &session, id).await } else { Ok(Output::default()) }
     }
 
     fn notice(&self, ending: Ending, length: Option<Duration>, at_once: bool) -> Notice {
@@ -86,20 +81,20 @@ impl Hook {
         }
     }
 
-    async fn await_reply(&self, session: &Session, notice: RequestId) -> Result<Output> {
+    async fn await_reply(&self, resume: Resume, session: &Session, notice: RequestId) -> Result<Output> {
         let reply = self.messages(session, Some(notice.clone()));
-        let reply = match self.dialect {
-            Dialect::Pi if self.payload.headless => None,
-            Dialect::ClaudeCode | Dialect::Pi => tokio::select! {
+        let reply = match resume {
+            Resume::Never | Resume::WithoutWaiting => None,
+            Resume::InBackground => tokio::select! {
                 reply = reply => reply?,
                 () = os::parent_death() => None,
             },
-            Dialect::Codex => self
+            Resume::ByCommand(_) => self
                 .leave_waiter(&notice)
                 .map(|()| None)
                 .map_err(|error| ErrorCode::Internal.because(error))?,
-            // These stand still while the hook runs, which is harmless only while no one is there.
-            Dialect::Gemini | Dialect::Cursor => tokio::select! {
+            // `Locate` returns as soon as the person is at the desk.
+            Resume::WhileAway => tokio::select! {
                 reply = reply => reply?,
                 _ = session.call(Locate { set_away: None, hold_ms: millis(self.settings().reply_window.0) }) => None,
             },
@@ -109,20 +104,21 @@ impl Hook {
 
     fn go_on(&self, (text, handed): (String, Acknowledge)) -> Output {
         self.conversation.begin_turn();
-        Output { handed, ..self.dialect.continuation(text) }
+        Output { handed, ..self.hooks.continuation(text) }
     }
 
+    /// Starts a process that outlives this hook and runs [`run_waiter`].
     fn leave_waiter(&self, notice: &RequestId) -> std::io::Result<()> {
         let mut command = std::process::Command::new(crate::platform::os::own_program()?);
         os::detach(&mut command);
         command
-            .args(["hook", "codex", "--await-reply", self.payload.conversation(), &notice.0])
+            .args(["hook", self.host.name, "--await-reply", &self.origin.conversation, &notice.0])
             .env(crate::platform::home::VARIABLE, self.home.path());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
     }
 
-    /// The person's unread messages as one text. Waits for some if it is told which notice they
-    /// would be a reply to, until the desk has moved on from that.
+    /// Returns the person's unread messages as one text. If `until_settled` names a notice, this waits
+    /// for a message until that notice is settled at the desk or the reply window ends.
     pub(super) async fn messages(
         &self,
         session: &Session,
@@ -165,21 +161,18 @@ impl Hook {
     }
 }
 
-/// Outlives the hook, since `codex queue` can give an idle session a real user message.
-pub async fn await_reply_for_codex(conversation: &str, notice: RequestId) -> anyhow::Result<()> {
+/// Waits for a reply to `notice`, and passes it to a host that resumes by [`Resume::ByCommand`].
+pub async fn run_waiter(host: &str, conversation: &str, notice: RequestId) -> anyhow::Result<()> {
+    let ((host, hooks), payload) = (with_hooks(host)?, Payload::default());
+    let Resume::ByCommand(command) = hooks.resume(&payload) else {
+        anyhow::bail!("{} has no command that takes a reply", host.title);
+    };
     os::become_daemon();
-    let hook = Hook::new(
-        Dialect::Codex,
-        serde_json::from_value(serde_json::json!({ "session_id": conversation }))?,
-    )?;
+    let origin = Origin { conversation: conversation.into(), ..Origin::default() };
+    let hook = Hook::new(host, hooks, payload, origin)?;
     let session = hook.session(Presence::Leased)?;
     if let Some((text, handed)) = hook.messages(&session, Some(notice)).await? {
-        child::run(
-            Command::new("codex").args(["queue", "--thread", conversation, "--message", &text]),
-            &[],
-            Duration::from_secs(60),
-        )
-        .await?;
+        child::run(&mut command(conversation, &text), &[], Duration::from_secs(60)).await?;
         session.acknowledge(handed).await;
     }
     Ok(())

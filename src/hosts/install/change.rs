@@ -1,4 +1,4 @@
-//! The change of one of a host's files.
+//! Changes one of a host's files, and can undo that change.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,16 +8,16 @@ use anyhow::Context;
 use super::record::Record;
 use crate::platform::home::{self, Home};
 
-/// One file before and after; `None` is no file.
+/// One file's text before and after. `None` means that the file does not exist.
 pub struct Change {
     pub path: PathBuf,
     pub(super) before: Option<String>,
     pub(super) after: Option<String>,
-    /// Whether `before` has nothing of farhail's in it.
+    /// This is true if `before` has none of farhail's entries.
     pub(super) was_clean: bool,
-    /// Whether what it has of farhail's is the person's own work.
+    /// This is true if the person wrote the farhail entry in `before` themselves.
     pub(super) was_by_hand: bool,
-    /// farhail's entries alone, as a file of their own.
+    /// These are farhail's entries alone, to show when the person has to edit the file by hand.
     pub(super) entries: String,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Undo<'a> {
 }
 
 impl Change {
-    /// With no context, since the lines around may hold other servers' secrets.
+    /// The diff has no context lines, because those may hold other servers' secrets.
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
         let name = self.path.to_string_lossy();
@@ -73,12 +73,13 @@ impl Change {
         Ok(Record::save(home, &self.path, None)?)
     }
 
-    /// To be called before the change is made.
+    /// Notes the present state, so it must be called before the change is made.
     pub(super) fn undo(&self, home: &Home) -> Undo<'_> {
         Undo { change: self, record: Record::load(home, &self.path), missing_folder: self.missing_folder() }
     }
 
-    /// A write replaces the file, which its own mode would not prevent, so that mode is respected here.
+    /// Writing renames a new file over the old one, which works even if the old one is read-only.
+    /// The mode therefore has to be checked here.
     pub(super) fn is_read_only(&self) -> bool {
         let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let is_marked = |path: &Path| path.metadata().is_ok_and(|it| it.permissions().readonly());
@@ -86,18 +87,18 @@ impl Change {
         is_marked(&path) || folder.is_some_and(|it| is_marked(it) || tempfile::tempfile_in(it).is_err())
     }
 
-    /// The outermost of the file's folders that does not exist.
+    /// Finds the outermost folder on the file's path that does not exist yet.
     fn missing_folder(&self) -> Option<PathBuf> {
         self.folders().take_while(|folder| !folder.exists()).last().map(Path::to_owned)
     }
 
-    /// One that holds something else by now stays.
+    /// Removes the folders that were made for the file, stopping at the first that is not empty.
     fn remove_folders(&self, outermost: &Path) {
         let _ =
             self.folders().take_while(|folder| folder.starts_with(outermost)).try_for_each(fs::remove_dir);
     }
 
-    /// From the file's own outwards.
+    /// Lists the folders on the file's path, innermost first.
     fn folders(&self) -> impl Iterator<Item = &Path> {
         self.path.ancestors().skip(1)
     }

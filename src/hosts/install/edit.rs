@@ -11,15 +11,16 @@ use crate::platform::jsonc::Document;
 pub const SERVER: &str = "farhail";
 
 pub enum Edit {
-    /// farhail's entry in this section of a JSON file.
+    /// Sets farhail's MCP server entry in this section of a JSON file.
     Server { section: &'static str, entry: Value },
-    /// The same in a TOML file.
+    /// Does the same in a TOML file. It must be the file's only edit.
     TomlServer { section: &'static str, entry: Value },
-    /// An item of a list, in place of any of farhail's that is there.
-    Item { list: [&'static str; 2], item: Value },
-    /// A key that the file must have, and that is not farhail's to remove.
+    /// Adds an item to the list at this path, replacing any that `is_ours` recognises.
+    Item { list: [&'static str; 2], item: Value, is_ours: fn(&Value) -> bool },
+    /// Adds a key that the file must have, if it is missing. Reverting leaves the key in place.
     Default { key: &'static str, value: Value },
-    /// The whole file is farhail's.
+    /// Writes a file that belongs to farhail alone. It must be the file's only edit, and the text
+    /// must mention `farhail install HOST` in backticks, which is how the file is recognised later.
     Whole(String),
 }
 
@@ -42,7 +43,7 @@ pub fn apply(edits: &[Edit], text: Option<&str>) -> anyhow::Result<String> {
                     document.set(&[section, SERVER, &key], &value)?;
                 }
             }
-            Edit::Item { list, item } => document.put_item(list, item, is_ours)?,
+            Edit::Item { list, item, is_ours } => document.put_item(list, item, *is_ours)?,
             Edit::Default { key, value } if document.get(&[key]).is_none() => document.set(&[key], value)?,
             Edit::Default { .. } | Edit::TomlServer { .. } | Edit::Whole(_) => {}
         }
@@ -50,7 +51,7 @@ pub fn apply(edits: &[Edit], text: Option<&str>) -> anyhow::Result<String> {
     Ok(document.text())
 }
 
-/// `None` if the file should go.
+/// Returns the text without farhail's entries, or `None` if the file should be deleted.
 pub fn revert(edits: &[Edit], text: &str) -> anyhow::Result<Option<String>> {
     match edits {
         [Edit::Whole(_)] => return Ok((!is_written_by_us(text)).then(|| text.to_owned())),
@@ -62,14 +63,15 @@ pub fn revert(edits: &[Edit], text: &str) -> anyhow::Result<Option<String>> {
     for edit in edits {
         match edit {
             Edit::Server { section, .. } => document.remove(&[section, SERVER]),
-            Edit::Item { list, .. } => document.remove_items(list, is_ours),
+            Edit::Item { list, is_ours, .. } => document.remove_items(list, *is_ours),
             Edit::Default { .. } | Edit::TomlServer { .. } | Edit::Whole(_) => {}
         }
     }
     Ok(Some(Some(document.text()).filter(|reverted| *reverted != untouched).unwrap_or(text.to_owned())))
 }
 
-/// `install` always writes a full path, so an entry that starts farhail by its name is not its work.
+/// Tells whether the person wrote the server entry themselves. `install` always writes a full path,
+/// so a bare or relative command must be theirs.
 pub fn is_by_hand(edits: &[Edit], text: &str) -> bool {
     let command = |edit: &Edit| match edit {
         Edit::Server { section, .. } => {
@@ -84,7 +86,7 @@ pub fn is_by_hand(edits: &[Edit], text: &str) -> bool {
     edits.iter().filter_map(command).any(|program| program.is_relative())
 }
 
-/// The entry's keys, leaving the person the arguments and variables that they have set themselves.
+/// Merges our entry with the existing one, keeping the arguments and variables that the person set.
 fn fields(entry: &Value, existing: &Value) -> Vec<(String, Value)> {
     let field = |(key, value): (&String, &Value)| {
         let kept = match (value, existing[key].clone()) {
@@ -108,18 +110,7 @@ fn is_written_by_us(whole: &str) -> bool {
     whole.contains("`farhail install ")
 }
 
-/// A hook, a group of nothing but our hooks, or the rule that allows our tools.
-fn is_ours(item: &Value) -> bool {
-    let runs_us = |command: &str| {
-        shlex::split(command).is_some_and(|words| matches!(&words[..], [program, .., verb, _] if program.contains(SERVER) && verb == "hook"))
-    };
-    let is_our_group = |hooks: &Vec<Value>| !hooks.is_empty() && hooks.iter().all(is_ours);
-    item == "mcp__farhail"
-        || item["command"].as_str().is_some_and(runs_us)
-        || item["hooks"].as_array().is_some_and(is_our_group)
-}
-
-/// Whether `text` has any of farhail's entries.
+/// Tells whether `text` has any of farhail's entries.
 pub fn is_applied(edits: &[Edit], text: &str) -> bool {
     revert(edits, text).is_ok_and(|clean| clean.as_deref() != Some(text))
 }

@@ -2,10 +2,11 @@
 
 mod change;
 mod edit;
-mod hosts;
+pub(super) mod folders;
 mod plan;
 mod record;
 mod toml;
+mod wiring;
 
 use std::fs;
 use std::io::ErrorKind;
@@ -14,26 +15,29 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use self::change::Change;
-use self::edit::Edit;
 use self::plan::Direction;
 use self::record::Record;
+use super::Host;
 use crate::channels::guide::{Finding, Health};
 use crate::platform::home::Home;
 
-pub use hosts::{HOSTS, Host, Wiring};
+pub use super::HOSTS;
+pub(super) use edit::Edit;
 pub use plan::Plan;
+pub use wiring::Wiring;
+pub(super) use wiring::{DAY, LONG_WAIT, QUICK};
+
+/// Each file that a host needs changed, with the edits to make in it.
+pub(super) type Files = Vec<(PathBuf, Vec<Edit>)>;
 
 impl Host {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        HOSTS.iter().find(|host| host.name == name)
-    }
-
-    /// Reads and parses every file before any is written.
+    /// Works out the changes without writing anything, so that one broken file stops them all.
     pub fn plan_install(&self, wiring: &Wiring) -> anyhow::Result<Plan> {
         self.plan(Direction::Install, wiring, |_, edits, before| edit::apply(edits, before).map(Some))
     }
 
-    /// A file that no one has touched since gets its old bytes back.
+    /// A file that is unchanged since `install` gets its old bytes back. Any other file only loses
+    /// farhail's entries.
     pub fn plan_uninstall(&self, home: &Home, wiring: &Wiring) -> anyhow::Result<Plan> {
         self.plan(Direction::Uninstall, wiring, |path, edits, before| {
             match (before, Record::load(home, path)) {
@@ -51,7 +55,7 @@ impl Host {
         make: impl Fn(&Path, &[Edit], Option<&str>) -> anyhow::Result<Option<String>>,
     ) -> anyhow::Result<Plan> {
         let mut changes = Vec::new();
-        for (path, edits) in (self.files)(&self.folder(), wiring) {
+        for (path, edits) in (self.files)(&(self.folder)(), wiring) {
             let left_alone = || format!("{} is left as it is", path.display());
             let before = match fs::read_to_string(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => None,
@@ -69,16 +73,17 @@ impl Host {
                 entries: edit::apply(&edits, None)?,
             }));
         }
-        // Last first, so that a folder is empty by the time that the file it was made for goes.
+        // A folder is removed along with the first file that was written into it. Going backwards
+        // means that the later files are gone by then.
         if direction == Direction::Uninstall {
             changes.reverse();
         }
         Ok(Plan { direction, changes })
     }
 
-    /// `None` if the host is not on this machine.
+    /// Checks the host's settings for `doctor`. Returns `None` if the host is not on this machine.
     pub fn examine(&self, wiring: &Wiring) -> Option<Finding> {
-        let files = (self.files)(&self.folder(), wiring);
+        let files = (self.files)(&(self.folder)(), wiring);
         let has_ours = |(path, edits): &(PathBuf, Vec<Edit>)| {
             fs::read_to_string(path).is_ok_and(|text| edit::is_applied(edits, &text))
         };

@@ -7,7 +7,7 @@ use crate::platform::home::Home;
 
 pub struct Plan {
     pub(super) direction: Direction,
-    /// In the order in which they are made.
+    /// The changes are made in this order.
     pub changes: Vec<Change>,
 }
 
@@ -22,7 +22,7 @@ impl Plan {
         self.changes.iter().filter(|change| change.is_read_only())
     }
 
-    /// What the person must do themselves, if any file is read-only.
+    /// Says what the person must do by hand, if any file is read-only.
     pub fn obstacle(&self) -> Option<String> {
         let steps: Vec<_> = self.read_only().map(|change| self.by_hand(change, "is read-only")).collect();
         (!steps.is_empty()).then(|| steps.join("\n"))

@@ -1,4 +1,4 @@
-//! What a host's file was before farhail changed it.
+//! Remembers a host's file as it was before `install`, so that `uninstall` can restore it exactly.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,10 +10,10 @@ use crate::platform::home::{self, Home};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// `None` if there was no file.
+    /// This is `None` if there was no file.
     pub original: Option<String>,
     written: Digest,
-    /// The outermost of the folders that were made for it.
+    /// This is the outermost folder that `install` had to create for the file.
     pub made_folder: Option<PathBuf>,
 }
 

@@ -1,4 +1,4 @@
-//! farhail's server in a TOML file that a person also edits.
+//! Adds and removes farhail's server in a TOML file, keeping the person's comments and layout.
 
 use anyhow::{Context, anyhow};
 use serde_json::Value;
@@ -8,7 +8,7 @@ use super::edit::SERVER;
 
 const BOM: &str = "\u{feff}";
 
-/// The parser's own error quotes the file, which may hold secrets.
+/// Reports only a line number, because the parser's own error quotes the file, which may hold secrets.
 pub fn parse(text: &str) -> anyhow::Result<DocumentMut> {
     let line = |error: toml_edit::TomlError| {
         error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1)
@@ -68,7 +68,7 @@ pub fn revert(section: &str, text: &str) -> anyhow::Result<String> {
     Ok(saved_like(text, &after))
 }
 
-/// The library writes no byte order mark, and only Unix line ends.
+/// Restores the original's byte order mark and Windows line ends, which the library drops.
 fn saved_like(original: &str, text: &str) -> String {
     let bom = if original.starts_with(BOM) { BOM } else { "" };
     let is_windows = original.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));

@@ -1,0 +1,115 @@
+//! Turns a tool call, given as `tool_name` and `tool_input`, into a [`Request`].
+
+use serde_json::{Map, Value};
+
+use crate::hosts::hook::request::{Change, Command, Fingerprint, Grant, Request};
+use crate::hosts::hook::{Event, Payload};
+
+/// A host's tools that change one file, and the keys of their input. Such a tool may also have a
+/// whole file in `content`, or a list of replacements in `edits`.
+pub struct EditTools {
+    pub names: &'static [&'static str],
+    pub path: &'static str,
+    pub old_text: &'static str,
+    pub new_text: &'static str,
+}
+
+pub struct ToolCall {
+    pub tool: String,
+    pub input: Value,
+    edit_tools: Option<&'static EditTools>,
+}
+
+impl ToolCall {
+    pub fn read(payload: &Payload, edit_tools: Option<&'static EditTools>) -> serde_json::Result<Self> {
+        Ok(Self { tool: payload.text("tool_name"), input: payload.value("tool_input")?, edit_tools })
+    }
+
+    /// Returns the event that asks permission for this call.
+    pub fn permission(&self) -> Event {
+        if self.tool.is_empty() { Event::Other } else { Event::Permission(self.request().into()) }
+    }
+
+    /// Returns the event that says that this call has finished.
+    pub fn ran(&self) -> Event {
+        Event::ToolRan { call: self.fingerprint(), answers: Vec::new() }
+    }
+
+    pub fn request(&self) -> Request {
+        let mut input = match &self.input {
+            Value::Object(input) => input.clone(),
+            other => Map::from_iter([("input".into(), other.clone())]),
+        };
+        let change = self.edit().and_then(|(keys, _)| keys.take_change(&mut input));
+        let language = if self.tool.eq_ignore_ascii_case("powershell") { "powershell" } else { "sh" };
+        let command = take(&mut input, "command").map(|text| Command { language, text });
+        Request { fingerprint: self.fingerprint(), command, change, other_input: input, grant: self.grant() }
+    }
+
+    fn fingerprint(&self) -> Fingerprint {
+        let stable_input = match self.edit() {
+            Some((keys, _)) => [keys.path, keys.old_text, keys.new_text, "content", "edits"]
+                .map(|key| self.input[key].clone())
+                .into(),
+            // Hosts rewrite only the input of their own tools.
+            None if self.tool.starts_with("mcp__") => self.input.clone(),
+            None => ["command", "file_path"]
+                .iter()
+                .find_map(|key| self.input.get(key))
+                .unwrap_or(&self.input)
+                .clone(),
+        };
+        Fingerprint { tool: self.tool.clone(), stable_input }
+    }
+
+    fn grant(&self) -> Grant {
+        if let Some((_, path)) = self.edit() {
+            return Grant::File(path.into());
+        }
+        let mut input = self.input.clone();
+        // A command's description is only the model's comment on it, and changes from call to call.
+        let is_shell = ["bash", "powershell"].contains(&self.tool.to_ascii_lowercase().as_str());
+        input.as_object_mut().filter(|_| is_shell).and_then(|input| input.shift_remove("description"));
+        Grant::SameInput(input)
+    }
+
+    /// If this call edits a file, returns the keys of its input and the file's path.
+    fn edit(&self) -> Option<(&EditTools, &str)> {
+        let keys = self.edit_tools.filter(|tools| tools.names.contains(&self.tool.as_str()))?;
+        Some((keys, self.input[keys.path].as_str()?))
+    }
+}
+
+impl EditTools {
+    /// Moves the path and the texts out of `input`. Anything else, such as `replace_all`, stays
+    /// there so that it is still shown.
+    fn take_change(&self, input: &mut Map<String, Value>) -> Option<Change> {
+        let mut change = Change { files: vec![take(input, self.path)?], ..Change::default() };
+        self.take_texts(input, &mut change);
+        if let Some(Value::Array(edits)) = input.get_mut("edits") {
+            for edit in edits.iter_mut().filter_map(Value::as_object_mut) {
+                change.diff.push("@@".into());
+                self.take_texts(edit, &mut change);
+            }
+            if edits.iter().all(|edit| edit.as_object().is_some_and(Map::is_empty)) {
+                input.shift_remove("edits");
+            }
+        }
+        Some(change)
+    }
+
+    fn take_texts(&self, edit: &mut Map<String, Value>, change: &mut Change) {
+        for (sign, key) in [('-', self.old_text), ('+', self.new_text)] {
+            // A line break at the end of either text is part of the change, and shows as an empty line.
+            take(edit, key).inspect(|text| change.add(sign, text.split('\n'), text.len()));
+        }
+        take(edit, "content").inspect(|text| change.add('+', text.split_terminator('\n'), text.len()));
+    }
+}
+
+/// Removes the key only if its value is a string, so that a value of another type is still shown.
+fn take(input: &mut Map<String, Value>, key: &str) -> Option<String> {
+    let text = input.get(key)?.as_str()?.to_owned();
+    input.shift_remove(key);
+    Some(text)
+}

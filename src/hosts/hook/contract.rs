@@ -1,0 +1,118 @@
+//! What a host with hooks has to provide: how to read its events, what it can do, and how to answer it.
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::process::Command;
+
+use super::event::{Event, Origin};
+use super::payload::Payload;
+use super::{Hook, Result};
+use crate::hosts::convention;
+use crate::protocol::Acknowledge;
+
+/// One host's side of `farhail hook`. The default methods follow [`convention`].
+pub trait Hooks: Sync {
+    /// Translates the host's event. After an error the hook prints nothing.
+    fn event(&self, payload: &Payload) -> serde_json::Result<Event>;
+
+    /// Says how the person's reply can reach the agent after its turn has ended.
+    fn resume(&self, payload: &Payload) -> Resume;
+
+    /// Builds the output that makes the agent carry on from the end of its turn, with `text`.
+    fn continuation(&self, text: String) -> Output {
+        convention::continuation(&text)
+    }
+
+    /// Tells whether this host sent the payload, whichever host the command line names. Only a host
+    /// that runs another host's hooks needs this.
+    fn recognises(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    fn origin(&self, payload: &Payload) -> Origin {
+        convention::origin(payload)
+    }
+
+    /// Says when the host shows its own dialog for a prompt that the hook relays.
+    fn dialog(&self, _payload: &Payload) -> Dialog {
+        Dialog::Alongside
+    }
+
+    /// Builds the output that answers a prompt.
+    fn decision(&self, decision: Decision) -> Output {
+        convention::decision(decision)
+    }
+
+    /// Tells whether [`Self::context`] would reach the model at this event.
+    fn takes_context(&self, _payload: &Payload) -> bool {
+        true
+    }
+
+    /// Builds the output that gives `text` to the model during a turn.
+    fn context(&self, payload: &Payload, text: &str) -> Output {
+        convention::context(payload, text)
+    }
+}
+
+/// A kind of prompt that only one host has. It reaches the person through [`Hook::ask`].
+#[async_trait(?Send)]
+pub trait Prompt {
+    /// Returns `None` to leave the prompt to the host's own dialog.
+    async fn relay(&self, hook: &Hook) -> Result<Option<Decision>>;
+}
+
+/// When a host shows its own dialog for a prompt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialog {
+    /// The dialog is open while the hook runs, and the first answer wins.
+    Alongside,
+    /// The dialog opens only after the hook has ended, so the hook may wait only while no one is at
+    /// the desk.
+    AfterHook,
+    /// The host runs without an interface. With `ask_at_once`, the prompt goes to the phone even if
+    /// the person is at the desk.
+    Absent { ask_at_once: bool },
+}
+
+/// How the person's reply reaches an agent whose turn has ended.
+#[derive(Clone, Copy)]
+pub enum Resume {
+    /// The host ignores what the hook prints at the end of a turn.
+    Never,
+    /// The hook hands over messages that have already arrived, and does not wait for more.
+    WithoutWaiting,
+    /// The host stays usable while the hook waits.
+    InBackground,
+    /// The host is frozen while the hook waits, so the hook waits only while no one is at the desk.
+    WhileAway,
+    /// The hook ends at once and leaves a process behind to wait. That process passes the reply on
+    /// by running the command that this function builds.
+    ByCommand(fn(conversation: &str, text: &str) -> Command),
+}
+
+pub enum Decision {
+    /// The call may run. If there is an `input`, the host uses it in place of the call's own.
+    Allow {
+        input: Option<Value>,
+    },
+    Deny {
+        reason: String,
+    },
+}
+
+/// What the hook's process gives back to the host. The default leaves the host to go on unchanged.
+#[derive(Default)]
+pub struct Output {
+    pub stdout: Option<Value>,
+    pub stderr: Option<String>,
+    /// This is the exit status, if it is not 0.
+    pub status: Option<u8>,
+    /// These inbox items are in the output, and are marked as read once it has been written.
+    pub handed: Acknowledge,
+}
+
+impl From<Value> for Output {
+    fn from(value: Value) -> Self {
+        Self { stdout: Some(value), ..Self::default() }
+    }
+}
