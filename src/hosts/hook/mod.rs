@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use self::conversation::Conversation;
 use super::{HOSTS, Host};
 use crate::client::{self, Client, Identity, Notice, Presence, Session};
-use crate::config::{Heritage, HookSettings, Layer, Local};
+use crate::config::{HookSettings, Local};
 use crate::domain::ids::Digest;
 use crate::domain::message::Content;
 use crate::domain::presence::{HostEvent, HostEventKind};
@@ -95,7 +95,7 @@ impl Hook {
     ) -> anyhow::Result<Self> {
         let home = Home::locate()?;
         anyhow::ensure!(!origin.conversation.is_empty(), "the event names no conversation");
-        let local = Arc::new(Mutex::new(Local::new(&home, None, Layer::default(), Heritage::None)));
+        let local = Arc::new(Mutex::new(Local::of(&home)));
         let conversation = Conversation::open(&home, &origin.conversation);
         Ok(Self { home, host, hooks, payload, origin, conversation, local })
     }
