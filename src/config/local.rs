@@ -35,10 +35,6 @@ pub fn is_settings_variable(name: &str) -> bool {
         || VARIABLES.iter().any(|(known, _)| *known == name)
 }
 
-pub enum Heritage {
-    None,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -67,10 +63,6 @@ pub struct Local {
 }
 
 impl Local {
-    pub fn new(home: &Home, file: Option<PathBuf>, flags: Layer, _: Heritage) -> Self {
-        Self::from_sources(home, file, flags)
-    }
-
     /// Reads the settings for a command that has neither `--config` nor flags for settings.
     pub fn of(home: &Home) -> Self {
         Self::from_sources(home, None, Layer::default())

@@ -31,7 +31,7 @@ pub use addresses::SPEECH_SERVERS;
 pub use changes::Changes;
 pub use flags::Flag;
 pub use layer::Layer;
-pub use local::{Heritage, Local, Provenance, is_settings_variable};
+pub use local::{Local, Provenance, is_settings_variable};
 pub use source::Source;
 
 /// Gives each channel a section in the settings and a place in the wizard, the set-up page, the flags and
