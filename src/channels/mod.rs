@@ -18,15 +18,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::stream::{self, BoxStream};
 use reqwest::Body;
 
 use self::guide::{Finding, Invitation};
+use crate::domain::abilities::Abilities;
 use crate::domain::button::Press;
 use crate::domain::delivery::{Postponement, Purpose};
 use crate::domain::failure::{Class, Failure};
 use crate::domain::ids::{AccountId, ChatId, Digest, EventId, Nonce, Position, PostId, ThreadId, UserId};
 use crate::domain::inbound::{Act, Echo, Part, Person, Spot, Standing};
-use crate::domain::layout::{Abilities, Post, Upload};
+use crate::domain::layout::{Post, Upload};
 use crate::domain::message::{Destination, Place};
 use crate::domain::time::Time;
 use crate::domain::values::Secret;
@@ -37,13 +39,28 @@ pub use crate::domain::arrival::{FileKind, RemoteFile};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
+/// Only `abilities` and `send` are required. With nothing else, a channel is one-way.
 #[async_trait]
 pub trait Channel: Send + Sync {
     async fn abilities(&self) -> Result<Abilities>;
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Posted>;
 
-    async fn edit(&self, id: &PostId, outgoing: &Outgoing<'_>) -> Result<()>;
+    /// Is called only if the abilities say that the channel can edit.
+    async fn edit(&self, _id: &PostId, _outgoing: &Outgoing<'_>) -> Result<()> {
+        Err(Class::Unsupported.because("This channel cannot edit."))
+    }
+
+    /// Whether it reaches a person who is away. If not, it counts for no delivery, and its failures
+    /// trouble no one.
+    fn counts_as_phone(&self) -> bool {
+        true
+    }
+
+    /// Whether open cards have to be shown again for their buttons to work on a new connection.
+    fn ties_buttons_to_connection(&self) -> bool {
+        false
+    }
 
     /// Differs whenever an edit is needed. Priority is left out, since no edit can change how a post arrived.
     fn digest(&self, post: &Post) -> Digest {
@@ -63,7 +80,9 @@ pub trait Channel: Send + Sync {
     }
 
     /// Waits for more events. Calling it again tells the service that the last batch is stored.
-    async fn receive(&self, resume: &Resume<'_>) -> Result<Batch>;
+    async fn receive(&self, _resume: &Resume<'_>) -> Result<Batch> {
+        Err(Class::Unsupported.because("This channel takes no replies."))
+    }
 
     async fn download(&self, _file: &RemoteFile) -> Result<Download<'_>> {
         Err(Class::Permanent.because("This channel carries no files."))
@@ -71,11 +90,13 @@ pub trait Channel: Send + Sync {
 
     /// Makes a thread in which only one agent speaks.
     async fn open_thread(&self, _chat: &ChatId, _name: &str) -> Result<ThreadId> {
-        Err(Class::Permanent.because("This service has no threads."))
+        Err(Class::Unsupported.because("This service has no threads."))
     }
 
     /// Checks the account for `doctor`, without sending or listening.
-    async fn examine(&self, recipient: &Recipient) -> Vec<Finding>;
+    async fn examine(&self, _recipient: &Recipient) -> Vec<Finding> {
+        Vec::new()
+    }
 
     /// Checks the credentials, and says how the person pairs with this `code`.
     async fn invite(&self, _code: &str) -> Result<Invitation> {
@@ -271,13 +292,12 @@ impl Inbound {
 #[derive(Clone, Debug)]
 pub struct TapId(pub String);
 
-pub struct Download<'a> {
-    pub http: &'a Http,
-    pub response: reqwest::Response,
-}
+/// The bytes of a file, as they arrive.
+pub type Download<'a> = BoxStream<'a, Result<bytes::Bytes>>;
 
-impl Download<'_> {
-    pub async fn chunk(&mut self) -> Result<Option<bytes::Bytes>> {
-        self.http.within(self.http.timeout(0), self.response.chunk()).await
-    }
+/// A response's body as a download, which fails if it stalls.
+fn download_of(http: &Http, response: reqwest::Response) -> Download<'_> {
+    Box::pin(stream::try_unfold(response, async |mut response| {
+        Ok(http.within(http.timeout(0), response.chunk()).await?.map(|chunk| (chunk, response)))
+    }))
 }

@@ -1,9 +1,9 @@
 //! What the person sees of a message, before it is fitted to a service's size.
 
+use super::abilities::{Abilities, Edits, Replies};
 use super::button::{Action, Button, Press};
 use super::chooser::Chooser;
 use super::delivery::Delivery;
-use super::layout::{Abilities, Manner};
 use super::message::{Attachment, Message, Origin, Priority};
 use super::question::{Mode, Outcome, Question, State, list};
 use super::time::roughly;
@@ -13,6 +13,7 @@ use crate::domain::text::{Text, Unit, excerpt};
 /// outcome never moves text from one part to another.
 pub const FOOTER_ROOM: usize = 280;
 pub const SETTLED_AT_DESK: &str = "✔ Settled at the desk.";
+pub const ANSWER_AT_DESK: &str = "Answer with `farhail open`.";
 const TITLE_BYTES: usize = 120;
 
 #[derive(Clone, Debug)]
@@ -135,12 +136,12 @@ impl Card {
         let button_room = can.room_for(labels.iter());
         // Ticking needs quick silent edits, and room for "Done".
         let are_few = match mode {
-            Mode::Multiple => can.manner == Manner::Chat && choices.len() < can.buttons,
+            Mode::Multiple => can.edits == Edits::InPlace && choices.len() < can.buttons,
             _ => choices.len() <= can.buttons,
         };
         let has_buttons = are_few && can.leaves_text(&self.heading, button_room);
         self.button_room = if has_buttons { button_room } else { 0 };
-        if clipped || !has_buttons || can.manner == Manner::Feed {
+        if clipped || !has_buttons || can.may_hide_buttons {
             self.body.extend(question.form.listing().map(Text::plain));
         }
         for (index, label) in labels.into_iter().enumerate().filter(|_| has_buttons) {
@@ -176,7 +177,10 @@ impl Card {
 
     fn how_to_answer(&self, question: &Question, can: &Abilities) -> String {
         let code = &question.code;
-        match (question.form.mode, self.buttons.is_empty(), can.manner == Manner::Chat) {
+        if can.replies == Replies::None {
+            return if self.buttons.is_empty() { ANSWER_AT_DESK } else { "Tap a button." }.into();
+        }
+        match (question.form.mode, self.buttons.is_empty(), can.replies == Replies::Quoted) {
             (Mode::Approval, true, _) => format!("Send “#{code} yes” to allow, or “#{code} no”."),
             (Mode::Approval, false, true) => "Tap a button, or reply with a reason to refuse.".into(),
             (Mode::Approval, false, false) => format!("Tap a button, or send “#{code} yes” or “#{code} no”."),
@@ -191,7 +195,7 @@ impl Card {
 
     fn choose(&mut self, chooser: &Chooser, delivery: &Delivery, can: &Abilities) {
         let labels = chooser.options.iter().map(|option| option.label());
-        let hint = if can.manner == Manner::Chat && chooser.options.len() <= can.buttons {
+        let hint = if !can.may_hide_buttons && chooser.options.len() <= can.buttons {
             for (index, label) in labels.enumerate() {
                 let label = excerpt(&format!("{}. {label}", index + 1), 60);
                 self.add_button(delivery, label, Action::Pick(index));

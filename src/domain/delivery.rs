@@ -23,6 +23,8 @@ pub struct Delivery {
     pub id: DeliveryId,
     pub message: MessageId,
     pub place: Place,
+    /// Only a phone counts as having reached someone who is away.
+    pub counts_as_phone: bool,
     pub thread: Option<ThreadId>,
     /// What its buttons carry.
     pub nonce: Nonce,
@@ -132,7 +134,7 @@ impl Delivery {
         self.problem = Some(reason);
         self.is_owed = (is_counted_on || self.delivered) && self.refusals < MOST_REFUSALS;
         // Nothing else may happen in that chat, and a closed card must not keep its buttons.
-        if self.delivered && self.refusals <= TIMED_RETRIES && self.place.account.is_phone() {
+        if self.delivered && self.refusals <= TIMED_RETRIES && self.counts_as_phone {
             self.due_at = Some(now + Duration::from_secs(1 << self.refusals));
         } else {
             self.state = DeliveryState::Failed;
@@ -148,11 +150,10 @@ impl Delivery {
 pub fn schedule(
     kind: Kind,
     to: &Destination,
-    all: &[Destination],
+    phones: &[Destination],
     now: Time,
 ) -> (DeliveryState, Option<Time>) {
-    let first =
-        all.iter().filter(|other| other.place.account.is_phone()).all(|other| to.after <= other.after);
+    let first = phones.iter().all(|other| to.after <= other.after);
     match kind {
         Kind::Question if !to.after.is_zero() => (DeliveryState::Held, Some(now + to.after)),
         Kind::Notice if !first => (DeliveryState::Held, None),

@@ -17,6 +17,8 @@ pub enum Class {
     Retry,
     RetryAfter(Duration),
     Permanent,
+    /// The channel can never do this, as when a one-way channel is asked to listen.
+    Unsupported,
     /// The post to be edited no longer exists.
     Gone,
     /// The thread to be written in no longer exists.
@@ -25,6 +27,8 @@ pub enum Class {
     Moved(ChatId),
     /// Another program is listening to this account.
     Rival,
+    /// The account is set to hand its events to someone else, as with a webhook. Set-up can undo that.
+    Diverted,
 }
 
 impl Class {

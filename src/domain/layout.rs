@@ -5,8 +5,9 @@
 
 use serde::Serialize;
 
+use super::abilities::Abilities;
 use super::button::Button;
-use super::card::{Card, FOOTER_ROOM};
+use super::card::{ANSWER_AT_DESK, Card, FOOTER_ROOM};
 use super::ids::Digest;
 use super::message::{Attachment, Priority};
 use crate::domain::text::{Format, Text, Unit, excerpt, split};
@@ -24,34 +25,6 @@ const OPEN_FOOTER_ROOM: usize = 160;
 /// The least that a post with buttons keeps for its body.
 const LEAST_BODY: usize = 100;
 const LONG_TEXT_NAME: &str = "message.md";
-
-/// What a service can do, as data.
-#[derive(Clone, Copy, Debug)]
-pub struct Abilities {
-    pub unit: Unit,
-    /// The length of one post, heading and footer included.
-    pub text: usize,
-    /// The length of the text that can go with a file.
-    pub caption: usize,
-    pub buttons: usize,
-    /// What each button takes from `text`, besides its label. Zero where buttons take nothing from it.
-    pub button_room: usize,
-    /// Longer labels are not shown whole on a phone.
-    pub label_chars: usize,
-    pub manner: Manner,
-    /// Absent where files cannot be sent.
-    pub file_bytes: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Manner {
-    /// It has quotes, and edits that show at once.
-    Chat,
-    /// Notifications, under which the person can type.
-    Feed,
-    /// One short notification, which takes no typing.
-    Glance,
-}
 
 /// One message on a service.
 #[derive(Clone, Debug, Serialize)]
@@ -163,7 +136,7 @@ impl Post {
 /// The card's posts in order: files first, so that the buttons come last. A card that will never
 /// be edited may put its text in the caption of its only file.
 pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(Slot, Post)>, Unfit> {
-    if can.manner == Manner::Glance {
+    if can.is_limited_to_one_post {
         return Ok(vec![(Slot::Text(0), glance(card, can))]);
     }
     card.heading = can.unit.clip(&card.heading, HEADING_ROOM);
@@ -221,7 +194,7 @@ fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
     let takes_files = can.file_bytes.is_some();
     let most = if takes_files { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
     // A chat shows the parts of a card together, but a notification stands alone.
-    let together = if can.manner == Manner::Chat { most } else { 1 };
+    let together = if can.shows_posts_together { most } else { 1 };
     let packed = |texts: &[Text], most| pack(texts, can.unit, room, last_room, most);
     let note = |what| Text::plain(format!("{what} in {LONG_TEXT_NAME}."));
     let all: Vec<_> = card.body.iter().chain(&card.details).cloned().collect();
@@ -251,9 +224,7 @@ fn glance(mut card: Card, can: &Abilities) -> Post {
         can.unit.count(&whole) <= can.text && whole.lines().count() <= GLANCE_LINES && card.files.is_empty();
     let body = if fits { card.body } else { vec![Text::plain(excerpt(&whole, can.text))] };
     let buttons = if fits { card.buttons } else { Vec::new() };
-    let footer = card
-        .footer
-        .map(|_| if buttons.is_empty() { "Answer with `farhail open`.".into() } else { String::new() });
+    let footer = card.footer.map(|_| if buttons.is_empty() { ANSWER_AT_DESK.into() } else { String::new() });
     Post {
         heading: card.heading,
         body,

@@ -142,15 +142,7 @@ impl Place {
     }
 }
 
-/// The one service that is no phone.
-pub const DESKTOP: &str = "desktop";
-
 impl AccountId {
-    /// Only a phone counts as having reached someone who is away.
-    pub fn is_phone(&self) -> bool {
-        self.service() != DESKTOP
-    }
-
     /// `identity` tells the service's accounts apart. It may be secret, so only its digest is kept.
     pub fn new(service: &str, identity: &impl Serialize) -> Self {
         Self(format!("{service}:{}", Digest::of(identity)))

@@ -4,6 +4,7 @@
 //! Nothing here does I/O or reads a clock, and nothing knows of MCP, HTTP, SQL or a service's
 //! wire format.
 
+pub mod abilities;
 pub mod access;
 pub mod agreement;
 pub mod arrival;
@@ -18,6 +19,7 @@ pub mod inbound;
 pub mod layout;
 pub mod limits;
 pub mod message;
+pub mod post;
 pub mod presence;
 pub mod question;
 pub mod queue;

@@ -58,21 +58,14 @@ pub async fn receive<E>(
     file.flush().await?;
     file.sync_data().await?;
 
-    match hub.transact(|tx| Ok((tx.store().file_for(&id, token)?, tx.store().file(&id)?)))? {
-        (Some(earlier), _) => return Ok(earlier),
-        (None, Some(_)) => {
-            return Err(ErrorCode::Invalid.because("That id is taken. Use a random one.").into());
-        }
-        (None, None) => {}
+    if let Some(earlier) = hub.transact(|tx| tx.earlier_upload(&id, token))? {
+        return Ok(earlier);
     }
     let mime_type = mime_guess::from_path(&name).first_or_octet_stream().to_string();
     let attachment = Attachment { id, name, mime_type, size, digest: hasher.into() };
     std::fs::create_dir_all(hub.home.folder_of(&attachment.id))?;
     scratch.persist(hub.home.file(&attachment)).map_err(|error| error.error)?;
-    hub.transact(|tx| {
-        tx.store().add_file(&attachment, tx.now())?;
-        Ok(tx.store().share_files(std::slice::from_ref(&attachment), token)?)
-    })?;
+    hub.transact(|tx| tx.add_file(&attachment, token))?;
     Ok(attachment)
 }
 
@@ -90,7 +83,7 @@ pub fn prune_unknown(hub: &Hub) -> Result<(), protocol::Error> {
     for entry in std::fs::read_dir(hub.home.files()).into_iter().flatten().flatten() {
         let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
         let id = FileId(entry.file_name().to_string_lossy().into_owned());
-        if age > Some(limits::KEPT_FOR) && hub.transact(|tx| Ok(tx.store().file(&id)?))?.is_none() {
+        if age > Some(limits::KEPT_FOR) && hub.transact(|tx| tx.file(&id, None))?.is_none() {
             let _ = std::fs::remove_dir_all(entry.path());
         }
     }

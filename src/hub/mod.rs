@@ -8,6 +8,8 @@ mod process;
 mod profile;
 mod signals;
 mod store;
+#[cfg(test)]
+mod tests;
 mod waiters;
 mod workers;
 

@@ -305,7 +305,6 @@ pub struct Inbox {
 pub struct InboxMessage {
     pub id: EntryId,
     #[serde(flatten)]
-    #[serde(rename = "letter")]
     pub item: InboxItem,
 }
 

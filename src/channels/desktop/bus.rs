@@ -11,11 +11,11 @@ use zbus::{Proxy, Variant, connection};
 
 use crate::channels::guide::Finding;
 use crate::channels::{Batch, Channel, Event, Inbound, Outgoing, Posted, Recipient, Result, Resume};
+use crate::domain::abilities::Abilities;
 use crate::domain::button::Press;
 use crate::domain::failure::Class;
 use crate::domain::ids::PostId;
-use crate::domain::layout::Abilities;
-use crate::domain::message::{DESKTOP, Priority};
+use crate::domain::message::Priority;
 use crate::platform::clock;
 
 const SERVICE: &str = "org.freedesktop.Notifications";
@@ -83,6 +83,15 @@ impl Bus {
 
 #[async_trait]
 impl Channel for Bus {
+    fn counts_as_phone(&self) -> bool {
+        false
+    }
+
+    /// The desktop tells of a press only the connection that last showed the notification.
+    fn ties_buttons_to_connection(&self) -> bool {
+        true
+    }
+
     async fn abilities(&self) -> Result<Abilities> {
         attempt(self.can("actions")).await.map(super::abilities)
     }
@@ -115,7 +124,7 @@ impl Channel for Bus {
         };
         let press = signal.body().deserialize::<(u32, String)>().ok().and_then(|(_, key)| Press::parse(&key));
         let event =
-            |press| Event::Inbound(Box::new(Inbound::local_press(super::place().chat, DESKTOP, press)));
+            |press| Event::Inbound(Box::new(Inbound::local_press(super::place().chat, super::NAME, press)));
         Ok(Batch { events: Vec::from_iter(press.map(event)), ..Batch::default() })
     }
 

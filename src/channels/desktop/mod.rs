@@ -13,12 +13,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Account, Channel, Recipient};
+use crate::domain::abilities::{Abilities, Edits};
 use crate::domain::ids::{AccountId, ChatId, Digest};
-use crate::domain::layout::{Abilities, Manner, Post};
-use crate::domain::message::{DESKTOP, Place};
+use crate::domain::layout::Post;
+use crate::domain::message::Place;
 use crate::domain::text::markdown::{Token, tokens};
 use crate::domain::text::{Format, Text, Unit};
 use crate::platform::session_environment::SessionEnvironment;
+
+pub const NAME: &str = "desktop";
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -48,7 +51,7 @@ impl Settings {
 }
 
 pub fn place() -> Place {
-    Place { account: AccountId::new(DESKTOP, &()), chat: ChatId("screen".into()) }
+    Place { account: AccountId::new(NAME, &()), chat: ChatId("screen".into()) }
 }
 
 /// Whether `new` has a desktop, and not the one that `old` has.
@@ -78,12 +81,10 @@ fn abilities(has_buttons: bool) -> Abilities {
     Abilities {
         unit: Unit::Utf16,
         text: 240,
-        caption: 0,
         buttons,
-        button_room: 0,
-        label_chars: 24,
-        manner: Manner::Glance,
-        file_bytes: None,
+        edits: Edits::Replacing,
+        is_limited_to_one_post: true,
+        ..Abilities::ONE_WAY
     }
 }
 

@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use crate::channels::guide::{Finding, Health};
-use crate::channels::{Batch, Channel, Outgoing, Posted, Recipient, Result, Resume};
+use crate::channels::{Channel, Outgoing, Posted, Recipient, Result};
+use crate::domain::abilities::Abilities;
 use crate::domain::failure::Class;
 use crate::domain::ids::PostId;
-use crate::domain::layout::Abilities;
 use crate::domain::message::Priority;
 use crate::platform::session_environment::SessionEnvironment;
 use crate::platform::{child, home};
@@ -86,8 +86,13 @@ impl Notifier {
     }
 }
 
+/// It does not listen, since a press comes through `farhail hub press`.
 #[async_trait]
 impl Channel for Notifier {
+    fn counts_as_phone(&self) -> bool {
+        false
+    }
+
     /// Only an installed app's notifications have buttons on macOS and Windows.
     async fn abilities(&self) -> Result<Abilities> {
         Ok(super::abilities(self.system == System::Termux))
@@ -131,11 +136,6 @@ impl Channel for Notifier {
             // They cannot be changed, and have no buttons that could go stale.
             (System::Mac | System::Windows, _) => Ok(()),
         }
-    }
-
-    /// A press comes through `farhail hub press`.
-    async fn receive(&self, _: &Resume<'_>) -> Result<Batch> {
-        std::future::pending().await
     }
 
     async fn examine(&self, _: &Recipient) -> Vec<Finding> {

@@ -28,9 +28,9 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
+use crate::domain::abilities::Abilities;
 use crate::domain::failure::Class;
 use crate::domain::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
-use crate::domain::layout::{Abilities, Manner};
 use crate::domain::message::Priority;
 use crate::domain::text::Unit;
 use crate::domain::values::{BaseUrl, Secret};
@@ -44,10 +44,9 @@ const ABILITIES: Abilities = Abilities {
     text: 1950,
     caption: 1950,
     buttons: 25,
-    button_room: 0,
     label_chars: 34,
-    manner: Manner::Chat,
     file_bytes: Some(10 << 20),
+    ..Abilities::CHAT
 };
 const NO_PREVIEWS: u32 = 1 << 2;
 const ONLY_FOR_THEM: u32 = 1 << 6;
@@ -232,7 +231,7 @@ impl Channel for Discord {
             return Err(Class::Permanent.because("It is not stored at Discord."));
         }
         let response = get_file(&self.api.http, &file.handle, |_| None).await?;
-        Ok(Download { http: &self.api.http, response: self.api.successful(response).await? })
+        Ok(super::download_of(&self.api.http, self.api.successful(response).await?))
     }
 
     /// The press itself was acknowledged as it arrived.

@@ -35,10 +35,11 @@ use super::{
     Account, Batch, Channel, Download, Event, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result,
     Resume,
 };
+use crate::domain::abilities::{Abilities, Edits, Replies};
 use crate::domain::delivery::{Postponement, Purpose};
 use crate::domain::failure::Class;
 use crate::domain::ids::{AccountId, ChatId, Digest, PostId};
-use crate::domain::layout::{Abilities, Manner, Post};
+use crate::domain::layout::Post;
 use crate::domain::limits;
 use crate::domain::text::Unit;
 use crate::domain::values::{BaseUrl, Id, Secret, Span};
@@ -162,7 +163,11 @@ impl Channel for Ntfy {
             buttons: if buttons_work? { 3 } else { 0 },
             button_room: push::button_room(&self.api),
             label_chars: 24,
-            manner: Manner::Feed,
+            may_hide_buttons: true,
+            edits: Edits::Replacing,
+            replies: Replies::Typed,
+            shows_posts_together: false,
+            is_limited_to_one_post: false,
             // Each server has a limit of its own, which it names when it refuses a file.
             file_bytes: self.api.features.attachments.is_likely().then_some(limits::FILE_BYTES),
         })
@@ -229,6 +234,6 @@ impl Channel for Ntfy {
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {
         let response = self.api.send(self.api.get(&format!("file/{}", file.handle))?, 0).await?;
-        Ok(Download { http: &self.api.http, response })
+        Ok(super::download_of(&self.api.http, response))
     }
 }

@@ -28,9 +28,10 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
+use crate::domain::abilities::Abilities;
 use crate::domain::failure::Class;
 use crate::domain::ids::{AccountId, ChatId, Digest, PostId, ThreadId, UserId};
-use crate::domain::layout::{Abilities, Manner, Post, Upload};
+use crate::domain::layout::{Post, Upload};
 use crate::domain::limits;
 use crate::domain::text::Unit;
 use crate::domain::values::{BaseUrl, Secret};
@@ -44,10 +45,9 @@ const ABILITIES: Abilities = Abilities {
     text: 3900,
     caption: 0,
     buttons: 25,
-    button_room: 0,
     label_chars: 30,
-    manner: Manner::Chat,
     file_bytes: Some(limits::FILE_BYTES),
+    ..Abilities::CHAT
 };
 
 chat_settings! {
@@ -231,7 +231,7 @@ impl Channel for Slack {
     }
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {
-        Ok(Download { http: &self.api.http, response: files::fetch(&self.api, file).await? })
+        Ok(super::download_of(&self.api.http, files::fetch(&self.api, file).await?))
     }
 
     /// The press itself was acknowledged as it arrived.

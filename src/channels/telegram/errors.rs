@@ -51,7 +51,7 @@ pub fn classify(status: StatusCode, wait: Option<Duration>, body: &[u8]) -> Fail
             (Class::Permanent, "Check telegram.botToken against the token that @BotFather shows.")
         }
         (409, ..) if mentions("ebhook") => (
-            Class::Rival,
+            Class::Diverted,
             "Replies go to a webhook. Remove it with the Bot API's deleteWebhook, or use another bot.",
         ),
         (409, ..) => (Class::Rival, ""),

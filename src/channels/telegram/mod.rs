@@ -33,9 +33,10 @@ use super::{
     Account, Batch, Channel, Download, Incomplete, Outgoing, Posted, Recipient, RemoteFile, Result, Resume,
     TapId,
 };
+use crate::domain::abilities::Abilities;
 use crate::domain::failure::Class;
 use crate::domain::ids::{AccountId, ChatId, Digest, Position, PostId, ThreadId, UserId};
-use crate::domain::layout::{Abilities, Manner, Post, Upload};
+use crate::domain::layout::{Post, Upload};
 use crate::domain::message::Priority;
 use crate::domain::text::{Format, Text, Unit};
 use crate::domain::values::{BaseUrl, Id, Secret};
@@ -49,10 +50,9 @@ const ABILITIES: Abilities = Abilities {
     text: 4096,
     caption: 1024,
     buttons: 100,
-    button_room: 0,
     label_chars: 36,
-    manner: Manner::Chat,
     file_bytes: Some(50 << 20),
+    ..Abilities::CHAT
 };
 const PUBLIC_API: &str = "https://api.telegram.org";
 const PHOTO_BYTES: u64 = 10 << 20;
@@ -252,7 +252,7 @@ impl Channel for Telegram {
     }
 
     async fn download(&self, file: &RemoteFile) -> Result<Download<'_>> {
-        Ok(Download { http: &self.api.http, response: files::fetch(&self.api, &file.handle).await? })
+        Ok(super::download_of(&self.api.http, files::fetch(&self.api, &file.handle).await?))
     }
 
     async fn acknowledge(&self, tap: &TapId, note: Option<&str>) -> Result<()> {

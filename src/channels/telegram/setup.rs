@@ -58,11 +58,9 @@ pub async fn examine(api: &Api, chat: &ChatId) -> Vec<Finding> {
             },
         );
         let hooked = has_webhook(api).await.is_ok_and(|hooked| hooked);
-        findings.extend(
-            hooked.then(|| {
-                Health::Fail.of("webhook", format!("{WEBHOOK} `farhail setup telegram` offers to."))
-            }),
-        );
+        findings.extend(hooked.then(|| {
+            Health::Fail.of("webhook", format!("{WEBHOOK} `farhail setup telegram` offers to remove it."))
+        }));
     }
     findings
 }

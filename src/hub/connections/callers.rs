@@ -70,12 +70,12 @@ impl Hub {
                     other.account =
                         Account { recipients: other.account.recipients.clone(), ..account.clone() };
                 }
-                if place.chat.0 != UNPAIRED_CHAT && place.account.is_phone() {
+                if place.chat.0 != UNPAIRED_CHAT && account.channel.counts_as_phone() {
                     let audience = Audience {
                         allowed_users: recipient.allowed_users.clone(),
                         threads: recipient.threads,
                     };
-                    self.transact(|tx| Ok(tx.store().save_guest_chat(&place, &audience)?))?;
+                    self.transact(|tx| tx.remember_guest_chat(&place, &audience))?;
                 }
                 connections.guests.insert(place, Guest { account, users });
             }
@@ -99,17 +99,12 @@ impl Hub {
         let connections = &mut *self.connections.lock();
         connections.leaving.retain(|_, (_, since)| clock::now().since(*since) < FAREWELL_TIME);
         self.transact(|tx| {
-            let store = tx.store();
-            let stored = store.guest_chats()?.into_iter().map(|(place, _)| place);
+            let stored = tx.guest_chats()?.into_iter().map(|(place, _)| place);
             for place in stored.chain(connections.guests.keys().cloned()).collect::<HashSet<_>>() {
-                let is_used =
-                    connections.guests.get(&place).is_some_and(|guest| Arc::strong_count(&guest.users) > 1)
-                        || !store.live_deliveries(&store.current_place(&place)?)?.is_empty()
-                        || store.count_intake(&place.account)? > 0
-                            && connections.live.contains_key(&place.account);
-                if !is_used {
+                let is_held =
+                    connections.guests.get(&place).is_some_and(|guest| Arc::strong_count(&guest.users) > 1);
+                if !is_held && tx.dismiss_guest_chat(&place, connections.live.contains_key(&place.account))? {
                     connections.guests.remove(&place);
-                    store.forget_guest_chat(&place)?;
                 }
             }
             Ok(())

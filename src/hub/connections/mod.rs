@@ -14,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Hub;
 use super::profile::Profile;
 use super::workers::{intake, listener, sender};
-use crate::channels::{Account, Channel, Recipient, desktop};
+use crate::channels::{Account, Channel, Recipient};
 use crate::config::Source;
 use crate::domain::delivery::Track;
 use crate::domain::failure::Failure;
@@ -82,6 +82,20 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn new(id: AccountId, channel: Arc<dyn Channel>, fingerprint: Digest, secrets: Vec<Secret>) -> Self {
+        Self {
+            id,
+            opened_at: clock::now(),
+            channel,
+            fingerprint,
+            secrets,
+            posting: Default::default(),
+            deafness: Mutex::default(),
+            caught_up: CancellationToken::new(),
+            transcriber: Mutex::default(),
+        }
+    }
+
     /// A proxy's error page may repeat the address that it was given, token and all.
     pub fn masked(&self, failure: Failure) -> Failure {
         Failure { reason: mask(&failure.reason, &self.secrets), ..failure }
@@ -160,6 +174,10 @@ impl Hub {
             connections.guests.remove(&place);
         }
         connections.is_applied = false;
+        // The engine has to know which of the chats are phones before it moves any message.
+        for account in connections.own.accounts.iter().filter(|account| !account.channel.counts_as_phone()) {
+            self.transact(|tx| tx.mark_desk_account(&account.id))?;
+        }
         self.engine.lock().remind_after =
             connections.own.settings.remind_after.map_or(REMIND_AFTER, |span| span.0);
         let changed = self.engine.lock().configure(connections.own.destinations(), clock::now())?;
@@ -176,8 +194,7 @@ impl Hub {
         }
         self.transact(|tx| {
             for recipient in &account.recipients {
-                let place = tx.store().current_place(&account.place_of(recipient))?;
-                if !tx.store().live_deliveries(&place)?.is_empty() {
+                if tx.is_chat_busy(&account.place_of(recipient))? {
                     return Ok(true);
                 }
             }
@@ -200,27 +217,21 @@ impl Hub {
         let unwanted = connections.live.extract_if(|id, _| !wanted.contains_key(id));
         connections.leaving.extend(unwanted.map(|(id, running)| (id, (running.senders, clock::now()))));
         connections.leaving.retain(|id, _| !wanted.contains_key(id));
-        for Account { id, connection: fingerprint, secrets, channel, .. } in wanted.into_values() {
+        for Account { id, connection: fingerprint, secrets, channel, recipients } in wanted.into_values() {
             match connections.get(&id) {
                 Some(connection) if connection.fingerprint == fingerprint => continue,
                 Some(_) => self.transact(|tx| tx.unpause(&id))?,
-                // Fixes the moment from which replies count, before anything is sent.
-                None => drop(self.transact(|tx| Ok(tx.store().account(&id, tx.now())?))?),
+                None => self.transact(|tx| tx.open_account(&id))?,
             }
-            if !id.is_phone() {
-                self.transact(|tx| tx.renew_posts(&desktop::place()))?;
+            if !channel.counts_as_phone() {
+                self.transact(|tx| tx.mark_desk_account(&id))?;
             }
-            let connection = Arc::new(Connection {
-                id,
-                opened_at: clock::now(),
-                channel,
-                fingerprint,
-                secrets,
-                posting: Default::default(),
-                deafness: Mutex::default(),
-                caught_up: CancellationToken::new(),
-                transcriber: Mutex::default(),
-            });
+            if channel.ties_buttons_to_connection() {
+                let places: Vec<_> =
+                    recipients.into_iter().map(|to| Place { account: id.clone(), chat: to.chat }).collect();
+                self.transact(|tx| tx.renew_buttons(&places))?;
+            }
+            let connection = Arc::new(Connection::new(id, channel, fingerprint, secrets));
             let mut senders = JoinSet::new();
             for track in [Track::Text, Track::Files] {
                 senders.spawn(sender::run(self.clone(), connection.clone(), track));
@@ -241,7 +252,7 @@ impl Hub {
         let mut recipients = self.connections.lock().recipients(account);
         recipients.retain(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
         self.transact(|tx| {
-            for (place, Audience { allowed_users, threads }) in tx.store().guest_chats()? {
+            for (place, Audience { allowed_users, threads }) in tx.guest_chats()? {
                 if place.account == *account && recipients.iter().all(|named| named.chat != place.chat) {
                     recipients.push(Recipient {
                         chat: place.chat,
@@ -253,7 +264,7 @@ impl Hub {
             }
             let locate = |recipient: Recipient| {
                 let place = Place { account: account.clone(), chat: recipient.chat.clone() };
-                Ok((recipient, tx.store().current_place(&place)?))
+                Ok((recipient, tx.current_place(&place)?))
             };
             recipients.into_iter().map(locate).collect()
         })

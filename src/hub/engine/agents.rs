@@ -37,6 +37,19 @@ pub struct KnownCaller {
 }
 
 impl Transaction<'_> {
+    /// Registers a client that holds a connection open. It counts as running until that closes.
+    pub fn attach(&mut self, caller: &ResolvedCaller) -> Result<KnownCaller> {
+        let caller = self.enter(caller)?;
+        caller.client.as_ref().map(|client| self.store.mark_client_connected(client)).transpose()?;
+        Ok(caller)
+    }
+
+    /// Counts every client that called through this token as gone.
+    pub fn revoke_token(&mut self, token: &str) -> Result<()> {
+        self.store.clients_of_token(token)?.iter().try_for_each(|client| self.leave(client))
+    }
+
+    /// Registers the agent behind a call, and renews its client's lease.
     pub fn enter(&mut self, caller: &ResolvedCaller) -> Result<KnownCaller> {
         let name = match self.store.name_in_use(&caller.agent)? {
             Some(name) => name,

@@ -167,7 +167,7 @@ impl Transaction<'_> {
         self.revise(question.message, !question.is_open())
     }
 
-    pub(super) fn question(&self, message: MessageId) -> Result<Question> {
+    pub fn question(&self, message: MessageId) -> Result<Question> {
         self.store.question(message)?.ok_or_else(no_such_question)
     }
 

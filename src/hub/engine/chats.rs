@@ -2,12 +2,10 @@
 
 use super::{Result, Transaction};
 use crate::domain::delivery::{Delivery, DeliveryState};
-use crate::domain::ids::{ChatId, MessageId, Position};
+use crate::domain::ids::{ChatId, MessageId};
 use crate::domain::limits;
 use crate::domain::message::{Content, Destination, Kind, Place};
-use crate::domain::question::Question;
 use crate::domain::text::Text;
-use crate::hub::store::Sighting;
 
 const FAREWELL: &str = "This chat has been removed from farhail's settings. It gets no more messages, and \
     nothing here answers an agent any more. If you did not expect that, run `farhail doctor` on your computer.";
@@ -18,7 +16,7 @@ const WELCOME_BACK: &str = "This chat is in farhail's settings again.";
 impl Transaction<'_> {
     pub(super) fn follow_settings(&mut self) -> Result<()> {
         let destinations = self.destinations(None)?;
-        let phones: Vec<_> = destinations.iter().filter(|to| to.place.account.is_phone()).cloned().collect();
+        let phones = self.phones_among(&destinations)?;
         let mut added = phones.clone();
         let mut removed = Vec::new();
         for stored in self.store.own_chats()? {
@@ -105,23 +103,12 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Why text at `position` cannot answer `question`. A service keeps what is written in a removed chat
-    /// and hands it over once the chat is back, so only what follows the question's new card counts.
-    pub(super) fn why_barred(
-        &self,
-        question: &Question,
-        place: &Place,
-        position: Position,
-    ) -> Result<Option<String>> {
-        if !self.is_in(question, place)? {
-            return Ok(Some(RETIRED.into()));
+    pub(super) fn phones_among(&self, destinations: &[Destination]) -> Result<Vec<Destination>> {
+        let mut phones = Vec::new();
+        for to in destinations {
+            phones.extend(self.store.counts_as_phone(&to.place.account)?.then(|| to.clone()));
         }
-        let deliveries = self.store.deliveries_with_retired(question.message)?;
-        let is_too_early = deliveries.iter().any(|delivery| delivery.is_retired && delivery.place == *place)
-            && self.store.sighting(question.message, place, position)? != Sighting::Above;
-        Ok(is_too_early.then(|| {
-            format!("That came while this chat was removed, so it did not answer #{}.", question.code)
-        }))
+        Ok(phones)
     }
 
     /// `all` is absent for a message whose sender chose its chats. Such a message moves only when one of
@@ -147,10 +134,10 @@ impl Transaction<'_> {
         if is_approval && has_arrived && lost.is_empty() {
             return Ok(());
         }
+        let phones = self.phones_among(all.map_or(added, |all| all))?;
         let is_wanted = |to: &&Destination| {
             message.kind == Kind::Question
-                || to.place.account.is_phone()
-                    && (!has_arrived || deliveries.iter().any(|it| it.place == to.place))
+                || phones.contains(to) && (!has_arrived || deliveries.iter().any(|it| it.place == to.place))
         };
         if let Some(all) = all {
             let wanted: Vec<_> = all.iter().filter(is_wanted).cloned().collect();

@@ -60,14 +60,15 @@ impl Transaction<'_> {
 
     /// A refused digest takes with it the notices that it holds.
     fn refused(&mut self, delivery: Delivery, reason: &str) -> Result<()> {
-        let (id, is_phone) = (delivery.message, delivery.place.account.is_phone());
+        let (id, counts_as_phone) = (delivery.message, delivery.counts_as_phone);
         let mut deliveries = self.store.carried_deliveries(delivery.id)?;
         deliveries.push(delivery);
-        let is_counted_on = is_phone && self.is_counted_on(&self.store.message(deliveries[0].message)?);
+        let is_counted_on =
+            counts_as_phone && self.is_counted_on(&self.store.message(deliveries[0].message)?);
         for delivery in &mut deliveries {
             delivery.refuse(reason.to_owned(), is_counted_on, self.now);
             self.store.update_delivery(delivery)?;
-            if is_phone {
+            if counts_as_phone {
                 self.try_next_channel(delivery.message)?;
             }
         }

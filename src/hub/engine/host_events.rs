@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::card::SETTLED_AT_DESK;
 use crate::domain::ids::MessageId;
+use crate::domain::ids::RequestId;
 use crate::domain::presence::{HostEvent, HostEventKind, Presence, TrackedEvent, Verdict};
 use crate::domain::question::{Answer, Outcome, State};
 use crate::domain::text::excerpt;
@@ -132,6 +133,16 @@ impl Transaction<'_> {
         self.store.save_tracked(&tracked)?;
         self.changed.extend([Topic::Presence, Topic::Inbox(tracked.agent)]);
         if tracked.note.is_some() { self.revise(tracked.message, true) } else { Ok(()) }
+    }
+
+    pub fn has_held_events(&self) -> Result<bool> {
+        Ok(!self.store.held()?.is_empty())
+    }
+
+    /// Whether the host has moved on from the event that this request reported.
+    pub fn is_settled(&self, request: &RequestId) -> Result<bool> {
+        let Some(message) = self.store.requested(request)? else { return Ok(false) };
+        Ok(self.store.tracked(message)?.is_some_and(|tracked| tracked.is_settled))
     }
 }
 

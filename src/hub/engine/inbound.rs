@@ -8,19 +8,16 @@ use crate::domain::arrival::{Arrival, Trace};
 use crate::domain::button::{Action, Press};
 use crate::domain::card::describe;
 use crate::domain::ids::{Code, PostId};
-use crate::domain::inbound::{About, Act, Command, Context, Disposition, Part, Reply};
+use crate::domain::inbound::{About, Act, Command, Context, Disposition, Reply};
 use crate::domain::message::Place;
 use crate::domain::presence::{AWAY, BACK};
 use crate::domain::question::{Mode, Question};
+use crate::domain::routing::Typed;
 use crate::domain::text::excerpt;
 use crate::domain::time::minutes;
 
 /// A tap that is repeated within this time gets no response of its own.
 const REPEAT: Duration = minutes(1);
-/// On a bad link, the rest of a paste can leave the phone this long after its start.
-const LATE_PART: Duration = Duration::from_secs(20);
-/// A text that is merely long is usually whole, so it casts doubt only on what follows it at once.
-const LATE_AFTER_LONG: Duration = Duration::from_secs(3);
 const NOT_ALLOWED: &str = "You are not allowed to answer here. The bot's owner can add you to allowedUsers.";
 const HELP: &str = "Agents' messages and questions arrive here. To answer one, tap a button, reply \
     to it, or start with its #code. To write to an agent, reply to any of its messages. /pending \
@@ -57,6 +54,7 @@ impl Transaction<'_> {
         }
         reply.origin = Some(origin.clone());
         reply.is_incomplete |= !arrival.omitted.is_empty();
+        let mut doubt = None;
         let (disposition, mut note) = match &arrival.act {
             act if !allowed => {
                 let addressed =
@@ -68,9 +66,11 @@ impl Transaction<'_> {
             }
             Act::Tap(press) => self.tapped(press, &origin.place, &mut reply)?,
             Act::Write { position, context } => {
-                let is_doubtful = *context == Context::Bare && self.may_be_a_late_part(&arrival)?;
-                let context = if is_doubtful { Context::Elsewhere } else { context.clone() };
-                (self.written(&origin.place, *position, context, reply.clone())?, None)
+                let typed =
+                    Typed { reply: &reply, position: *position, thread: origin.thread.as_ref(), context };
+                let disposition;
+                (disposition, doubt) = self.typed(&arrival, typed)?;
+                (disposition, None)
             }
             Act::React(post) => (self.reacted(&origin.place, post, &reply)?, None),
             Act::Edit if self.changes_nothing(&arrival)? => return Ok(None),
@@ -91,6 +91,7 @@ impl Transaction<'_> {
             self.tell(Some(origin), note)?;
         }
         self.store.add_inbound_event(Some(&arrival.event), &reply, &disposition, trace.as_ref())?;
+        doubt.map(|doubt| self.store.set_doubt(&origin.place.account, &arrival.event, doubt)).transpose()?;
         Ok(note)
     }
 
@@ -99,18 +100,6 @@ impl Transaction<'_> {
         let Act::Tap(press) = &arrival.act else { return Ok(false) };
         let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - REPEAT)?;
         Ok(recent.contains(&Trace::Tap(press.clone())))
-    }
-
-    /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
-    fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
-        let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
-            let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
-            Ok(recent
-                .iter()
-                .find_map(Trace::part)
-                .is_some_and(|part| fits(part) && part.is_continued_by(&arrival.part)))
-        };
-        Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
     }
 
     /// Services also report an edit when a message gets a reaction or a link preview.
@@ -126,7 +115,7 @@ impl Transaction<'_> {
             self.store.delivery_by_nonce(&press.card)?.filter(|delivery| delivery.place == *place)
         else {
             // Every program on a desktop hears every notification's buttons.
-            if !place.account.is_phone() {
+            if !self.store.counts_as_phone(&place.account)? {
                 return Ok((Disposition::Handled, None));
             }
             self.strange_card_seen(&place.account, &press.card)?;
@@ -200,11 +189,6 @@ impl Transaction<'_> {
     }
 
     /// Being allowed in one chat gives no say over a question that was put to another.
-    pub(super) fn question_here(&self, code: &Code, place: &Place) -> Result<Option<Question>> {
-        let Some(question) = self.store.question_by_code(code)? else { return Ok(None) };
-        Ok(self.is_in(&question, place)?.then_some(question))
-    }
-
     pub(super) fn is_in(&self, question: &Question, place: &Place) -> Result<bool> {
         Ok(self.store.deliveries(question.message)?.iter().any(|delivery| delivery.place == *place))
     }

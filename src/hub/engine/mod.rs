@@ -1,12 +1,14 @@
-//! Applies the core's rules to the store, one transaction for each thing that happens.
+//! Applies the domain's rules to the store, one transaction for each thing that happens.
 //!
 //! It has no network and no clock, and all that must outlast the hub is in the store. A restart
 //! therefore changes nothing, and a test can replay any order of events.
 
+mod accounts;
 mod agents;
 mod asking;
 mod chats;
 mod failures;
+mod files;
 mod host_events;
 mod inbound;
 mod inbox;
@@ -15,9 +17,9 @@ mod notices;
 mod outbox;
 mod overview;
 mod placing;
+mod posts;
 mod rivals;
-#[cfg(test)]
-mod tests;
+mod speech;
 mod threads;
 mod timers;
 mod typed_text;
@@ -154,11 +156,6 @@ impl Engine {
 impl Transaction<'_> {
     pub fn now(&self) -> Time {
         self.now
-    }
-
-    /// For plain reads and writes that no rule bears on.
-    pub fn store(&self) -> &Tx<'_> {
-        &self.store
     }
 }
 

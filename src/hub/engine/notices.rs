@@ -124,11 +124,12 @@ impl Transaction<'_> {
         let mut deliveries = self.store.deliveries(message)?;
         deliveries.retain(|delivery| delivery.delivered || delivery.state != DeliveryState::Cancelled);
         let track = if content.files.is_empty() { Track::Text } else { Track::Files };
+        let phones = self.phones_among(destinations)?;
         let lane = (Purpose::of(kind, content.priority), track);
         for to in
             destinations.iter().filter(|to| deliveries.iter().all(|delivery| delivery.place != to.place))
         {
-            let start = delivery::schedule(kind, to, destinations, self.now);
+            let start = delivery::schedule(kind, to, &phones, self.now);
             self.store.add_delivery(message, &to.place.clone().into(), lane, start, self.now)?;
             self.changed.extend([Topic::Outbox(to.place.account.clone()), Topic::Timers]);
         }
@@ -185,8 +186,10 @@ impl Transaction<'_> {
             .into_iter()
             .filter(|delivery| delivery.delivered && delivery.reply_to.is_none())
         {
-            let post =
-                self.store.post(delivery.id, &Slot::Text(0))?.and_then(|post| post.shown).map(|(id, _)| id);
+            let post = self
+                .store
+                .post(delivery.id, &Slot::Text(0))?
+                .and_then(|post| post.state.editable_id().cloned());
             self.show(
                 question,
                 Purpose::Question,

@@ -9,8 +9,7 @@ use crate::domain::backlog;
 use crate::domain::card::Subject;
 use crate::domain::delivery::{self, Delivery, DeliveryState, DeliveryStatus, Postponement, Purpose, Track};
 use crate::domain::ids::{AccountId, MessageId, PostId};
-use crate::domain::inbound::Echo;
-use crate::domain::message::{Kind, Message, Place};
+use crate::domain::message::{Kind, Message};
 use crate::domain::queue::{self, Queued};
 use crate::domain::time::{Time, minutes};
 use crate::protocol::ErrorCode;
@@ -166,26 +165,6 @@ impl Transaction<'_> {
         Ok(is_answered_there || self.store.has_shown_posts(delivery.id)?)
     }
 
-    pub fn echoed(&mut self, place: &Place, echo: &Echo) -> Result<()> {
-        let Some((delivery, was_known)) = self.store.owner_of_post(&echo.token)? else {
-            return match echo.is_closed {
-                true => self.strange_card_closed(&place.account, &echo.token),
-                false => self.strange_card_seen(&place.account, &echo.token),
-            };
-        };
-        self.store.position_post(echo)?;
-        let delivery = self.store.delivery(delivery)?;
-        // It was taken for unsent when its question closed, and must now show the outcome after all.
-        let was_overlooked = !was_known && delivery.state == DeliveryState::Cancelled;
-        if was_overlooked {
-            self.store.outdate_posts(delivery.id)?;
-        }
-        if self.store.take_in_abandoned_attempt(&echo.token, &echo.digest)? || was_overlooked {
-            self.requeue(delivery)?;
-        }
-        Ok(())
-    }
-
     fn subject(&self, message: MessageId) -> Result<Subject> {
         Ok(match self.store.question(message)? {
             Some(question) => Subject::Question(question),
@@ -211,7 +190,7 @@ impl Transaction<'_> {
 
     fn arrived(&mut self, mut delivery: Delivery, is_current: bool) -> Result<()> {
         let (is_first, reaches_person) =
-            (!delivery.delivered, delivery.place.account.is_phone() && !delivery.is_retired);
+            (!delivery.delivered, delivery.counts_as_phone && !delivery.is_retired);
         if is_current {
             delivery.state = DeliveryState::Sent;
         } else {
@@ -289,21 +268,6 @@ impl Transaction<'_> {
         delivery.revision += 1;
         self.store.update_delivery(&delivery)?;
         self.changed.push(Topic::Outbox(delivery.place.account));
-        Ok(())
-    }
-
-    /// Sends the open questions' posts again in place. A desktop tells of a press only the
-    /// connection that last showed the notification.
-    pub fn renew_posts(&mut self, place: &Place) -> Result<()> {
-        for delivery in self
-            .store
-            .live_deliveries(place)?
-            .into_iter()
-            .filter(|delivery| delivery.state == DeliveryState::Sent)
-        {
-            self.store.outdate_posts(delivery.id)?;
-            self.requeue(delivery)?;
-        }
         Ok(())
     }
 }

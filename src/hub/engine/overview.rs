@@ -3,8 +3,8 @@
 use super::{Result, Transaction};
 use crate::domain::card::{SETTLED_AT_DESK, describe};
 use crate::domain::delivery::{DeliveryState, DeliveryStatus};
-use crate::domain::ids::{AgentId, MessageId};
-use crate::domain::message::{Attachment, Content, Destination, Kind};
+use crate::domain::ids::{AccountId, AgentId, MessageId};
+use crate::domain::message::{Agent, Attachment, Content, Destination, Kind};
 use crate::domain::presence::TrackedEvent;
 use crate::domain::question::{Outcome, Question, State};
 use crate::domain::text::Unit;
@@ -30,23 +30,48 @@ impl Transaction<'_> {
         Ok(self.store.view_open_questions(view)?)
     }
 
+    /// The names of the agents that are running, and the number of open questions.
+    pub fn census(&self) -> Result<(Vec<String>, usize)> {
+        Ok((self.store.running_names()?, self.store.count_open_questions()?))
+    }
+
+    /// The running agents that read an inbox.
+    pub fn readers(&self) -> Result<Vec<Agent>> {
+        Ok(self.store.readers_since(self.now)?.into_iter().map(|(agent, _)| agent).collect())
+    }
+
+    /// Whether anything needs the hub to stay, with these accounts connected.
+    pub fn has_work<'a>(&self, accounts: impl Iterator<Item = &'a AccountId>) -> Result<bool> {
+        let store = &self.store;
+        let mut work =
+            store.running_names()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
+        work += store.queued_utterances()?.len() + store.held()?.len();
+        for account in accounts {
+            work += store.count_queued_on(account)? + store.count_intake(account)?;
+        }
+        Ok(work > 0)
+    }
+
     /// The last `limit` events, oldest first.
     pub fn history(&self, limit: u32) -> Result<Vec<Event>> {
         let messages = self.store.recent_messages(limit)?.into_iter().rev();
         let destinations = self.destinations(None)?;
         let mut events = messages.map(|id| self.sent_event(id, &destinations)).collect::<Result<Vec<_>>>()?;
-        events.extend(self.store.recently_heard(limit)?.into_iter().rev().map(|(reply, disposition)| {
-            Event {
+        events.extend(self.store.recently_heard(limit)?.into_iter().rev().map(
+            |(reply, disposition, doubt)| Event {
                 at: reply.at,
                 kind: EventKind::Reply,
                 from: reply.from.name,
                 code: None,
                 text: Unit::Bytes.clip(&reply.text, HISTORY_TEXT_BYTES),
                 files: names(&reply.files),
-                outcome: disposition.to_string(),
+                outcome: match doubt {
+                    Some(doubt) => format!("{disposition} farhail asked, because {doubt}."),
+                    None => disposition.to_string(),
+                },
                 deliveries: Vec::new(),
-            }
-        }));
+            },
+        ));
         events.extend(self.store.recent_utterances(limit)?.into_iter().rev().map(|utterance| Event {
             at: utterance.at,
             kind: EventKind::Speech,

@@ -10,8 +10,8 @@ use crate::domain::delivery::Purpose;
 use crate::domain::ids::{AccountId, Code, EventId, RequestId};
 use crate::domain::inbound::{About, Disposition, InboxItem, Medium, Reply};
 use crate::domain::limits::{self, Invalid};
-use crate::domain::message::{Agent, Content, Kind, Place};
-use crate::domain::question::{Answer, Mode, Outcome, Question, State, numbered};
+use crate::domain::message::{Agent, Content, Kind};
+use crate::domain::question::{Answer, Mode, Outcome, Question, State};
 use crate::domain::text::{Text, Unit, excerpt};
 use crate::domain::time::Time;
 use crate::protocol::{ErrorCode, Respond, Responded, Tell};
@@ -244,10 +244,4 @@ impl Transaction<'_> {
             .transpose()?;
         self.revise(chooser.message, true)
     }
-}
-
-/// The option that `reply` would pick, if it is nothing but a number from this chooser's list.
-pub(super) fn chooser_number(chooser: &Chooser, place: &Place, reply: &Reply) -> Option<usize> {
-    let is_here = chooser.held.origin.as_ref().is_some_and(|origin| origin.place == *place);
-    numbered(&reply.text, chooser.options.len()).filter(|_| is_here && reply.files.is_empty())
 }

@@ -59,7 +59,7 @@ impl Transaction<'_> {
         Ok(threads.into_iter().find(|thread| thread.chat == place.chat).map(|thread| thread.agent))
     }
 
-    pub fn spot(&self, place: &Place) -> Result<Spot> {
+    pub(super) fn spot(&self, place: &Place) -> Result<Spot> {
         let place = self.store.current_place(place)?;
         let mut spot = Spot { chat: place.chat.clone(), threads: Vec::new(), cards: Vec::new() };
         let live = self

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::{Result, Transaction};
+use crate::domain::ids::FileId;
+use crate::domain::limits;
 use crate::domain::question::{Outcome, State};
 use crate::domain::time::Time;
 
@@ -36,5 +38,10 @@ impl Transaction<'_> {
         }
         let retry_at = (!self.departed.is_empty()).then(|| self.now + Duration::from_secs(1));
         Ok(self.store.next_deadline()?.into_iter().chain(retry_at).min())
+    }
+
+    /// Forgets what has been over for long enough, and returns the files that can now be deleted.
+    pub fn prune(&mut self) -> Result<Vec<FileId>> {
+        Ok(self.store.prune(self.now - limits::KEPT_FOR)?)
     }
 }

@@ -1,150 +1,137 @@
-//! Works out where typed text goes: the routing table, row by row.
+//! Loads a chat's timeline for `domain::routing`, and carries out the route that typed text takes.
 
-use super::placing::chooser_number;
+use std::time::Duration;
+
+use super::chats::RETIRED;
 use super::{Result, Transaction};
-use crate::domain::chooser::Target;
-use crate::domain::ids::{Code, MessageId, Position, ThreadId};
-use crate::domain::inbound::{About, Context, Disposition, Reply};
-use crate::domain::message::{Agent, Origin, Place};
+use crate::domain::arrival::{Arrival, Trace};
+use crate::domain::chooser::Chooser;
+use crate::domain::ids::{Code, MessageId};
+use crate::domain::inbound::{About, Context, Disposition, Part, Reply};
+use crate::domain::message::{Agent, Kind, Origin, Place};
 use crate::domain::question::Question;
-use crate::domain::routing::{LINGER, Route, Scene};
+use crate::domain::routing::{
+    self, Addressed, Doubt, LINGER, Quoted, Reach, Refusal, Route, Timeline, TimelinePost, Typed,
+};
 use crate::domain::text::excerpt;
-use crate::hub::store::Sighting;
+
+/// On a bad link, the rest of a paste can leave the phone this long after its start.
+const LATE_PART: Duration = Duration::from_secs(20);
+/// A text that is merely long is usually whole, so it casts doubt only on what follows it at once.
+const LATE_AFTER_LONG: Duration = Duration::from_secs(3);
 
 impl Transaction<'_> {
-    pub(super) fn written(
+    /// Also returns the reason, if the person has to be asked what the text is for.
+    pub(super) fn typed(
         &mut self,
-        place: &Place,
-        position: Position,
-        context: Context,
-        mut reply: Reply,
-    ) -> Result<Disposition> {
-        let thread = reply.origin.as_ref().and_then(|origin| origin.thread.clone());
-        let owner = thread.as_ref().map(|thread| self.owner_of(place, thread)).transpose()?.flatten();
-        let context = match (context, &thread, &owner) {
-            // Where a thread hangs from a post, all that is written in it quotes that post.
-            (Context::Quote { post, .. }, Some(thread), Some(_)) if post.0 == thread.0 => Context::Bare,
-            (Context::Bare, Some(_), None) => Context::Elsewhere,
-            (context, ..) => context,
-        };
-        let quoted = match &context {
-            Context::Quote { post, code } => match (self.store.message_of_post(place, post)?, code) {
-                (None, Some(code)) => self.question_here(code, place)?.map(|question| question.message),
-                (found, _) => found,
-            },
-            Context::Bare | Context::Elsewhere | Context::Forwarded => None,
-        };
-        let quoted_question = quoted.map(|message| self.store.question(message)).transpose()?.flatten();
-        if let Some(question) = &quoted_question
-            && let Some(why) = self.why_barred(question, place, position)?
+        arrival: &Arrival,
+        mut typed: Typed,
+    ) -> Result<(Disposition, Option<Doubt>)> {
+        let place = &arrival.origin.place;
+        let owner = typed.thread.map(|thread| self.owner_of(place, thread)).transpose()?.flatten();
+        // Where a thread hangs from a post, all that is written in the thread quotes that post.
+        if let (Context::Quote { post, .. }, Some(thread), Some(_)) = (typed.context, typed.thread, &owner)
+            && post.0 == thread.0
         {
-            return self.refuse(&reply, why);
+            typed.context = &Context::Bare;
         }
-
-        // A code that is known here counts even without its `#`.
-        let with_hash = format!("#{}", reply.text.trim_start_matches(['#', ' ']));
-        let loose = match Code::leading(&with_hash) {
-            Some((code, rest)) if self.question_here(&code, place)?.is_some() => Some((code, rest)),
-            _ => None,
-        };
-        if let Some((code, rest)) =
-            loose.or(Code::leading(&reply.text)).filter(|_| context != Context::Forwarded)
-        {
-            let Some(named) = self.question_here(&code, place)? else {
-                return self.refuse(
-                    &reply,
-                    format!("No question here has the code #{code}, so that reached no one."),
-                );
-            };
-            if let Some(why) = self.why_barred(&named, place, position)? {
-                return self.refuse(&reply, why);
+        let (timeline, reply) = (self.timeline(arrival, &typed, owner)?, typed.reply.clone());
+        let disposition = match routing::route(&timeline, &typed) {
+            Route::Named { question, text } => {
+                self.answer_with(self.question(question)?, Reply { text, ..reply })?
             }
-            reply.text = rest.to_owned();
-            return match quoted_question.filter(|quoted| quoted.message != named.message) {
-                Some(quoted) => {
-                    let option = |q: Question| Target::Question { message: q.message, summary: q.summary() };
-                    self.ask_which(reply, vec![option(quoted), option(named), Target::Nobody])
-                }
-                None => self.answer_with(named, reply),
-            };
-        }
-        if let Some(question) = quoted_question {
-            return self.answer_with(question, reply);
-        }
-        if let Some(quoted) = quoted.map(|id| self.store.message(id)).transpose()?
-            && let Some(agent) = quoted.author
-        {
-            return self.deliver(agent, reply, About::Quote(excerpt(&quoted.content.body.source, 200)));
-        }
-        if self.has_rival(&place.account)? {
-            let advice = "Another program is using this chat too, so plain text is not passed on. \
-                Tap a button, reply to the message, or start with its #code.";
-            return self.refuse(&reply, advice.into());
-        }
-        // Any other `#` may be a mistyped code.
-        let is_clear = context == Context::Bare && !reply.text.trim_start().starts_with('#');
-        self.bare(place, position, quoted, is_clear, thread.zip(owner), reply)
+            Route::Inferred(question) => self.offer(self.question(question)?, reply)?,
+            Route::Inbox(agent, about) => self.deliver(agent, reply, about)?,
+            Route::Pick { chooser, index } => {
+                self.store.chooser(chooser)?.map(|chooser| self.choose(chooser, index)).transpose()?;
+                Disposition::Handled
+            }
+            Route::AskWhich { doubt, options, text } => {
+                return Ok((self.ask_which(Reply { text, ..reply }, options)?, Some(doubt)));
+            }
+            Route::Refuse(refusal) => self.refuse(&reply, explain(refusal))?,
+        };
+        Ok((disposition, None))
     }
 
-    fn bare(
-        &mut self,
-        place: &Place,
-        position: Position,
-        quoted: Option<MessageId>,
-        mut is_clear: bool,
-        thread: Option<(ThreadId, Agent)>,
-        reply: Reply,
-    ) -> Result<Disposition> {
-        let (thread, owner) = thread.unzip();
-        let above =
-            if is_clear { self.store.message_above(place, thread.as_ref(), position, true)? } else { quoted };
-        for chooser in self.store.open_choosers()? {
-            match chooser_number(&chooser, place, &reply) {
-                Some(index) if above == Some(chooser.message) => {
-                    self.choose(chooser, index)?;
-                    return Ok(Disposition::Handled);
-                }
-                // The number may be meant for this list, though something has come in between.
-                Some(_) => is_clear = false,
-                None => {}
-            }
-        }
-        // Or for one that has been settled or dropped meanwhile.
-        let chooser_above = above.map(|message| self.store.chooser(message)).transpose()?.flatten();
-        is_clear &= chooser_above.is_none_or(|chooser| chooser_number(&chooser, place, &reply).is_none());
-        let mut questions = Vec::new();
-        for question in self.store.questions_alive_after(reply.at - LINGER)? {
-            if thread.is_some()
-                && self.store.deliveries(question.message)?.iter().all(|delivery| delivery.thread != thread)
-            {
-                continue;
-            }
-            match self.store.sighting(question.message, place, position)? {
-                Sighting::Above => questions.push(question),
-                Sighting::Unsure if question.asked_at <= reply.at => {
-                    is_clear = false;
-                    questions.push(question);
-                }
-                _ => {}
-            }
-        }
+    fn timeline(&self, arrival: &Arrival, typed: &Typed, thread_owner: Option<Agent>) -> Result<Timeline> {
+        let (place, since) = (&arrival.origin.place, typed.reply.at - LINGER);
+        let quoted = self.quoted_message(place, typed.context)?;
+        let code = routing::possible_code(&typed.reply.text);
+        let named = code.map(|(code, _)| self.named(place, &code)).transpose()?.flatten();
+        let addressed = [quoted, named.as_ref().map(|named| named.question.message)];
+        let posts = self.store.timeline_posts(place, typed.thread, typed.position, since, addressed)?;
         let mut agents = Vec::new();
-        for (agent, destinations) in self.store.readers_since(reply.at)? {
+        for (agent, destinations) in self.store.readers_since(typed.reply.at)? {
             agents.extend(self.uses(destinations.as_deref(), place)?.then_some(agent));
         }
-        let mut last =
-            self.store.message_above(place, thread.as_ref(), position, false)?.filter(|_| is_clear);
-        if let Some(message) = last
-            && self.store.may_be_covered(message, place, thread.as_ref(), position, reply.at)?
-        {
-            last = None;
+        Ok(Timeline {
+            choosers: self.choosers_in(place, &posts)?,
+            posts,
+            questions: self.store.questions_alive_after(since)?,
+            agents,
+            thread_owner,
+            quoted: quoted.map(|message| self.quoted(place, message)).transpose()?,
+            named,
+            has_rival: self.has_rival(&place.account)?,
+            follows_a_part: self.may_be_a_late_part(arrival)?,
+        })
+    }
+
+    fn quoted_message(&self, place: &Place, context: &Context) -> Result<Option<MessageId>> {
+        let Context::Quote { post, code } = context else { return Ok(None) };
+        Ok(match (self.store.message_of_post(place, post)?, code) {
+            (None, Some(code)) => self.named(place, code)?.map(|named| named.question.message),
+            (found, _) => found,
+        })
+    }
+
+    fn quoted(&self, place: &Place, id: MessageId) -> Result<Quoted> {
+        if let Some(question) = self.store.question(id)? {
+            let reach = self.reach(place, &question)?.unwrap_or(Reach::Removed);
+            return Ok(Quoted::Question(Box::new(Addressed { question, reach })));
         }
-        let (is_thread, agents) = (owner.is_some() && is_clear, owner.map_or(agents, |owner| vec![owner]));
-        match (Scene { at: reply.at, last, questions, agents, is_thread }).route() {
-            Route::Question(message) => self.offer(self.question(message)?, reply),
-            Route::Inbox(agent) => self.deliver(agent, reply, About::Nothing),
-            Route::AskWhich(options) => self.ask_which(reply, options),
+        let message = self.store.message(id)?;
+        let excerpt = excerpt(&message.content.body.source, 200);
+        Ok(message.author.map_or(Quoted::Other(id), |agent| Quoted::Notice { agent, excerpt }))
+    }
+
+    fn named(&self, place: &Place, code: &Code) -> Result<Option<Addressed>> {
+        let Some(question) = self.store.question_by_code(code)? else { return Ok(None) };
+        Ok(self.reach(place, &question)?.map(|reach| Addressed { question, reach }))
+    }
+
+    /// `None` if the question was never put to this chat.
+    fn reach(&self, place: &Place, question: &Question) -> Result<Option<Reach>> {
+        let deliveries = self.store.deliveries_with_retired(question.message)?;
+        let has = |is_retired| deliveries.iter().any(|it| it.place == *place && it.is_retired == is_retired);
+        Ok(match (has(false), has(true)) {
+            (true, false) => Some(Reach::Here),
+            (true, true) => Some(Reach::Restored),
+            (false, true) => Some(Reach::Removed),
+            (false, false) => None,
+        })
+    }
+
+    fn choosers_in(&self, place: &Place, posts: &[TimelinePost]) -> Result<Vec<Chooser>> {
+        let mut choosers = self.store.open_choosers()?;
+        for post in posts.iter().filter(|post| post.kind == Kind::Chooser) {
+            choosers.extend(self.store.chooser(post.message)?.filter(|chooser| chooser.ending.is_some()));
         }
+        choosers.retain(|chooser| chooser.held.origin.as_ref().is_some_and(|origin| origin.place == *place));
+        Ok(choosers)
+    }
+
+    /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
+    fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
+        let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
+            let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
+            Ok(recent
+                .iter()
+                .find_map(Trace::part)
+                .is_some_and(|part| fits(part) && part.is_continued_by(&arrival.part)))
+        };
+        Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
     }
 
     pub(super) fn edited(&mut self, origin: &Origin, reply: Reply) -> Result<Disposition> {
@@ -175,5 +162,20 @@ impl Transaction<'_> {
             }
             None => Ok(Disposition::Handled),
         }
+    }
+}
+
+fn explain(refusal: Refusal) -> String {
+    match refusal {
+        Refusal::UnknownCode(code) => {
+            format!("No question here has the code #{code}, so that reached no one.")
+        }
+        Refusal::ChatRemoved => RETIRED.into(),
+        Refusal::WrittenWhileRemoved(code) => {
+            format!("That came while this chat was removed, so it did not answer #{code}.")
+        }
+        Refusal::Rival => "Another program is using this chat too, so plain text is not passed on. \
+            Tap a button, reply to the message, or start with its #code."
+            .into(),
     }
 }

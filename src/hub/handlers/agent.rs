@@ -56,7 +56,7 @@ impl Visit<'_> {
             .profile
             .accounts
             .iter()
-            .filter(|account| account.id.is_phone())
+            .filter(|account| account.channel.counts_as_phone())
             .filter_map(|account| connections.get(&account.id))
             .collect()
     }
@@ -119,7 +119,8 @@ impl Visit<'_> {
 
     fn advice(self) -> Result<Advice> {
         let mut warnings = self.caller.warnings;
-        for account in self.caller.profile.accounts.iter().filter(|account| account.id.is_phone()) {
+        for account in self.caller.profile.accounts.iter().filter(|account| account.channel.counts_as_phone())
+        {
             for problem in problems(self.hub, &account.id)? {
                 // What stops listening has often stopped sending too.
                 warnings.retain(|earlier| !problem.ends_with(earlier));
@@ -135,10 +136,8 @@ impl Visit<'_> {
 }
 
 pub fn channel_status(hub: &Hub, connection: &Connection) -> Result<ChannelStatus> {
-    let (queued, state) = hub.transact(|tx| {
-        Ok((tx.store().count_queued_on(&connection.id)?, tx.store().account(&connection.id, tx.now())?))
-    })?;
-    let problems = state.problem.into_iter().chain(problems(hub, &connection.id)?).collect();
+    let (queued, problem) = hub.transact(|tx| tx.backlog(&connection.id))?;
+    let problems = problem.into_iter().chain(problems(hub, &connection.id)?).collect();
     Ok(ChannelStatus { channel: connection.id.service().to_owned(), queued, problems })
 }
 
@@ -213,14 +212,7 @@ impl ServeAgent for ReadInbox {
         }
         let topics = vec![Topic::Inbox(sender.agent.id.clone()), Topic::Unclaimed];
         let watching = visit.hub.watch(topics, Some(visit.deadline), |tx, is_last| {
-            let notice =
-                self.until_settled.as_ref().map(|id| tx.store().requested(id)).transpose()?.flatten();
-            if notice
-                .map(|notice| tx.store().tracked(notice))
-                .transpose()?
-                .flatten()
-                .is_some_and(|tracked| tracked.is_settled)
-            {
+            if self.until_settled.as_ref().map(|id| tx.is_settled(id)).transpose()? == Some(true) {
                 return Ok(Break(Vec::new()));
             }
             self.running_since.map(|since| tx.claim_held_text(&sender, since)).transpose()?;

@@ -7,7 +7,6 @@ use std::time::Duration;
 use super::agent::{Serve, channel_status};
 use crate::channels::{Inbound, desktop};
 use crate::domain::button::Press;
-use crate::domain::message::DESKTOP;
 use crate::domain::question::Mode;
 use crate::domain::shell;
 use crate::domain::text::markdown;
@@ -46,10 +45,9 @@ impl Serve for Status {
             let connections = hub.connections.lock();
             (connections.all(), connections.warnings())
         };
-        let phones = connections.iter().filter(|connection| connection.id.is_phone());
+        let phones = connections.iter().filter(|connection| connection.channel.counts_as_phone());
         let channels = phones.map(|connection| channel_status(hub, connection)).collect::<Result<_>>()?;
-        let (agents, open_questions) =
-            hub.transact(|tx| Ok((tx.store().running_names()?, tx.store().count_open_questions()?)))?;
+        let (agents, open_questions) = hub.transact(|tx| tx.census())?;
         warnings.extend(hub.transact(|tx| tx.pause_warning(None))?);
         Ok(HubStatus {
             pid: std::process::id(),
@@ -73,9 +71,7 @@ impl Serve for Stop {
 
 impl Serve for Revoked {
     async fn serve(self, hub: &Arc<Hub>) -> Result<Done> {
-        hub.transact(|tx| {
-            tx.store().clients_of_token(&self.token)?.iter().try_for_each(|client| tx.leave(client))
-        })?;
+        hub.transact(|tx| tx.revoke_token(&self.token))?;
         Ok(Done {})
     }
 }
@@ -97,7 +93,7 @@ impl Serve for Survey {
         let connections = hub.connections.lock().all();
         let channels = connections
             .iter()
-            .filter(|connection| connection.id.is_phone())
+            .filter(|connection| connection.channel.counts_as_phone())
             .map(|connection| connection.id.service().to_owned())
             .collect();
         let styled = |question: OpenQuestion| {
@@ -112,7 +108,7 @@ impl Serve for Survey {
             Ok(Overview {
                 revision: hub.signals.revision(),
                 questions: tx.list()?.into_iter().map(styled).collect(),
-                agents: tx.store().readers_since(tx.now())?.into_iter().map(|(agent, _)| agent).collect(),
+                agents: tx.readers()?,
                 history: tx.history(PAGE_HISTORY)?.into_iter().map(styled_event).collect(),
                 channels,
             })
@@ -127,7 +123,7 @@ impl Serve for Pressed {
             Press::parse(&self.data)
                 .ok_or_else(|| ErrorCode::Invalid.because("That is no button's data."))?,
         );
-        let inbound = Inbound::local_press(place.chat.clone(), DESKTOP, press);
+        let inbound = Inbound::local_press(place.chat.clone(), desktop::NAME, press);
         let receipt = listener::Receipt { now: clock::now(), latest: clock::now() };
         let heard = InboundEvent::whole(listener::arrival(&inbound, place, receipt), true, false);
         hub.transact(|tx| tx.hear(heard)).map(|_| Done {})

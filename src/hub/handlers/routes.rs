@@ -105,10 +105,7 @@ async fn attach(
         .clone()
         .ok_or_else(|| ErrorCode::Invalid.because("Only a front can attach."))?
         .id;
-    hub.transact(|tx| {
-        tx.enter(&caller.caller)?;
-        Ok(tx.store().mark_client_connected(&client)?)
-    })?;
+    hub.transact(|tx| tx.attach(&caller.caller))?;
     let attached = Attached { hub, client, _guests: caller.guests };
     let open = stream::once(async { "\n" }).chain(stream::pending());
     Ok(Body::from_stream(open.map(move |greeting| {
@@ -137,7 +134,6 @@ async fn upload(
 
 async fn download(State(hub): Shared, Path(id): Path<FileId>, Query(holder): Query<Holder>) -> Result<Body> {
     let missing = || ErrorCode::NotFound.because("There is no such file. Files are kept for 30 days.");
-    let file =
-        hub.transact(|tx| Ok(tx.store().file_for(&id, holder.token.as_deref())?))?.ok_or_else(missing)?;
+    let file = hub.transact(|tx| tx.file(&id, holder.token.as_deref()))?.ok_or_else(missing)?;
     Ok(Body::from_stream(crate::platform::home::stream(&hub.home.file(&file)).await.map_err(|_| missing())?))
 }

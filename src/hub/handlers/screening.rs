@@ -49,7 +49,7 @@ impl Visit<'_> {
         for id in &mut content.files {
             let token = self.caller.caller.agent.realm();
             // An id that names no file is reported when the message is stored.
-            if let Some(file) = self.hub.transact(|tx| Ok(tx.store().file_for(id, token)?))? {
+            if let Some(file) = self.hub.transact(|tx| tx.file(id, token))? {
                 *id = self.screen_file(file, &screen).await?;
             }
         }

@@ -13,8 +13,7 @@ use crate::domain::inbound::Standing;
 use crate::hub::Hub;
 use crate::hub::engine::{Result, Topic};
 use crate::platform::clock;
-use crate::protocol::RIVAL;
-use crate::protocol::{ErrorCode, Pair, Paired, PairingReport, Probe, Probed, RIVAL_WATCH};
+use crate::protocol::{ErrorCode, Pair, Paired, PairingReport, Probe, Probed, RIVAL, RIVAL_WATCH};
 
 /// The codes that are awaited, and who has sent each.
 #[derive(Default)]
@@ -50,10 +49,8 @@ impl ServeAgent for Pair {
         let watching = hub.watch(vec![Topic::Listening], Some(visit.deadline), |_, is_last| {
             let paired = hub.pairings.0.lock().get(&key).cloned().flatten();
             match connection.deafness.lock().as_ref().filter(|_| paired.is_none()) {
-                // A webhook that was only just removed is known to be gone at the next attempt.
-                Some(failure) if failure.class == Class::Rival && !failure.reason.contains("webhook") => {
-                    Err(ErrorCode::Refused.because(RIVAL))
-                }
+                // A diversion is no reason to give up, since set-up may only just have removed it.
+                Some(failure) if failure.class == Class::Rival => Err(ErrorCode::Refused.because(RIVAL)),
                 _ => Ok(if is_last || paired.is_some() {
                     Break(PairingReport { paired })
                 } else {

@@ -47,6 +47,14 @@ impl Tx<'_> {
         )
     }
 
+    pub fn add_desk_account(&self, id: &AccountId) -> Result<bool> {
+        self.run("INSERT OR IGNORE INTO desk_accounts (id) VALUES (?)", [id])
+    }
+
+    pub fn counts_as_phone(&self, id: &AccountId) -> Result<bool> {
+        self.one("SELECT ? NOT IN desk_accounts", [id], value)
+    }
+
     /// A sign that is known already keeps its time, if that is later.
     pub fn add_rival_sign(&self, account: &AccountId, sign: &str, until: Time) -> Result<bool> {
         self.run(

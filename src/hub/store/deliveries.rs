@@ -11,6 +11,8 @@ use crate::domain::ids::{DeliveryId, MessageId, Nonce, unguessable};
 use crate::domain::message::{Content, Origin, Place};
 use crate::domain::time::{Time, millis};
 
+const COUNTS_AS_PHONE: &str = "account NOT IN desk_accounts AS counts_as_phone";
+
 impl Tx<'_> {
     pub fn add_delivery(
         &self,
@@ -55,17 +57,19 @@ impl Tx<'_> {
     }
 
     pub fn delivery(&self, id: DeliveryId) -> Result<Delivery> {
-        self.one("SELECT * FROM deliveries WHERE id = ?", [id], delivery)
+        self.one(&format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE id = ?"), [id], delivery)
     }
 
     pub fn delivery_by_nonce(&self, nonce: &Nonce) -> Result<Option<Delivery>> {
-        self.first("SELECT * FROM deliveries WHERE nonce = ?", [nonce], delivery)
+        self.first(&format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE nonce = ?"), [nonce], delivery)
     }
 
     /// Those in chats that have been removed are left out.
     pub fn deliveries(&self, message: MessageId) -> Result<Vec<Delivery>> {
         self.all(
-            "SELECT * FROM deliveries WHERE message = ? AND NOT retired ORDER BY id",
+            &format!(
+                "SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE message = ? AND NOT retired ORDER BY id"
+            ),
             [message],
             delivery,
         )
@@ -73,39 +77,45 @@ impl Tx<'_> {
 
     pub fn latest_remark(&self, place: &Place, content: &Content) -> Result<Option<Delivery>> {
         self.first(
-            "SELECT c.* FROM deliveries c CROSS JOIN messages m ON m.id = message
-             WHERE account = ? AND chat = ? AND purpose = 'remark' AND content = ? ORDER BY c.id DESC",
+            &format!(
+                "SELECT c.*, {COUNTS_AS_PHONE} FROM deliveries c CROSS JOIN messages m ON m.id = message
+             WHERE account = ? AND chat = ? AND purpose = 'remark' AND content = ? ORDER BY c.id DESC"
+            ),
             params![place.account, place.chat, Json(content)],
             delivery,
         )
     }
 
     pub fn deliveries_with_retired(&self, message: MessageId) -> Result<Vec<Delivery>> {
-        self.all("SELECT * FROM deliveries WHERE message = ? ORDER BY id", [message], delivery)
+        self.all(
+            &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE message = ? ORDER BY id"),
+            [message],
+            delivery,
+        )
     }
 
     /// Those that decide whether the message counts as delivered.
     pub fn phone_deliveries(&self, message: MessageId) -> Result<Vec<Delivery>> {
-        Ok(self
-            .deliveries(message)?
-            .into_iter()
-            .filter(|delivery| delivery.place.account.is_phone())
-            .collect())
+        Ok(self.deliveries(message)?.into_iter().filter(|delivery| delivery.counts_as_phone).collect())
     }
 
     pub fn due_held_deliveries(&self, now: Time) -> Result<Vec<Delivery>> {
-        self.all("SELECT * FROM deliveries WHERE state = 'held' AND due_at <= ?", [now], delivery)
+        self.all(
+            &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE state = 'held' AND due_at <= ?"),
+            [now],
+            delivery,
+        )
     }
 
     /// Those in `place` that are still to be sent or belong to an open question.
     pub fn live_deliveries(&self, place: &Place) -> Result<Vec<Delivery>> {
         self.all(
-            "SELECT * FROM deliveries WHERE account = ? AND chat = ? AND state != 'cancelled' AND NOT retired
+            &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE account = ? AND chat = ? AND state != 'cancelled' AND NOT retired
              AND id IN (
                 SELECT id FROM deliveries WHERE account = ?1 AND state = 'queued'
                 UNION ALL SELECT id FROM deliveries WHERE state = 'held'
                 UNION ALL SELECT c.id FROM questions q CROSS JOIN deliveries c ON c.message = q.message WHERE open)
-             ORDER BY id",
+             ORDER BY id"),
             params![place.account, place.chat],
             delivery,
         )
@@ -114,8 +124,8 @@ impl Tx<'_> {
     /// Those in `place` that the service has refused, and that are worth another try.
     pub fn owed_deliveries(&self, place: &Place) -> Result<Vec<Delivery>> {
         self.all(
-            "SELECT * FROM deliveries WHERE account = ? AND chat = ? AND owed AND state IN ('failed', 'queued')
-             AND NOT retired ORDER BY id",
+            &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE account = ? AND chat = ? AND owed AND state IN ('failed', 'queued')
+             AND NOT retired ORDER BY id"),
             params![place.account, place.chat],
             delivery,
         )
@@ -124,7 +134,7 @@ impl Tx<'_> {
     /// The notices that go out in this delivery's digest, oldest first.
     pub fn carried_deliveries(&self, carrier: DeliveryId) -> Result<Vec<Delivery>> {
         self.all(
-            "SELECT * FROM deliveries WHERE carrier = ? AND state = 'queued' ORDER BY id",
+            &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE carrier = ? AND state = 'queued' ORDER BY id"),
             [carrier],
             delivery,
         )
@@ -136,6 +146,7 @@ fn delivery(row: &Row) -> rusqlite::Result<Delivery> {
         id: row.get("id")?,
         message: row.get("message")?,
         place: Place { account: row.get("account")?, chat: row.get("chat")? },
+        counts_as_phone: row.get("counts_as_phone")?,
         thread: row.get("thread")?,
         nonce: row.get("nonce")?,
         purpose: row.get("purpose")?,

@@ -29,6 +29,19 @@ UPDATE deliveries SET queued_at = m.created_at, purpose = CASE
 -- Format 1 gave up on a card after one refused edit.
 UPDATE deliveries SET owed = 1 WHERE state = 'failed' AND delivered;
 
+ALTER TABLE posts ADD state TEXT NOT NULL DEFAULT ''; -- JSON PostState
+UPDATE posts SET state = CASE
+    WHEN id IS NULL THEN json_object('is', 'sending', 'attempt', attempt)
+    WHEN digest IS NULL THEN json_object('is', 'seen', 'id', id, 'attempt', attempt)
+    WHEN digest = '' OR attempt IS NOT NULL THEN json_object('is', 'stale', 'id', id, 'attempt', attempt)
+    ELSE json_object('is', 'shown', 'id', id, 'content', digest) END;
+ALTER TABLE posts DROP digest;
+ALTER TABLE posts DROP attempt;
+
+-- The accounts that do not count as a phone, since they reach the person only at the hub's machine.
+CREATE TABLE desk_accounts (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+INSERT INTO desk_accounts SELECT DISTINCT account FROM deliveries WHERE account LIKE 'desktop:%';
+
 -- The chats that are in use: those of the hub's own settings, and those that only a client has named.
 CREATE TABLE chats (
     account TEXT NOT NULL,
@@ -67,6 +80,7 @@ CREATE TABLE intake (
 ) STRICT;
 
 ALTER TABLE inbound_events ADD trace TEXT; -- JSON Trace
+ALTER TABLE inbound_events ADD doubt TEXT; -- JSON Doubt, if the person was asked what it was for
 
 -- The tokens that may use each file. Callers on the hub's machine may use them all.
 CREATE TABLE file_holders (

@@ -8,6 +8,7 @@ use crate::domain::arrival::Trace;
 use crate::domain::ids::{AccountId, EventId};
 use crate::domain::inbound::{Disposition, Reply};
 use crate::domain::message::{Origin, Place};
+use crate::domain::routing::Doubt;
 use crate::domain::time::Time;
 
 impl Tx<'_> {
@@ -40,6 +41,11 @@ impl Tx<'_> {
                 trace.map(Json)
             ],
         )
+    }
+
+    pub fn set_doubt(&self, account: &AccountId, event: &EventId, doubt: Doubt) -> Result<bool> {
+        let sql = "UPDATE inbound_events SET doubt = ? WHERE account = ? AND event = ?";
+        self.run(sql, params![Json(doubt), account, event])
     }
 
     /// What became of the first version of this message.
@@ -85,12 +91,15 @@ impl Tx<'_> {
     }
 
     /// Newest first. The further parts of a message are left out, since its first has them all.
-    pub fn recently_heard(&self, limit: u32) -> Result<Vec<(Reply, Disposition)>> {
+    pub fn recently_heard(&self, limit: u32) -> Result<Vec<(Reply, Disposition, Option<Doubt>)>> {
         self.all(
-            "SELECT reply, disposition FROM inbound_events WHERE disposition != ? AND disposition NOT LIKE '{\"partOf\"%'
+            "SELECT reply, disposition, doubt FROM inbound_events WHERE disposition != ? AND disposition NOT LIKE '{\"partOf\"%'
              ORDER BY at DESC, id DESC LIMIT ?",
             params![Json(Disposition::Handled), limit],
-            |row| Ok((json(row, "reply")?, json(row, "disposition")?)),
+            |row| {
+let doubt: Option<Json<Doubt>> = row.get("doubt")?;
+Ok((json(row, "reply")?, json(row, "disposition")?, doubt.map(|doubt| doubt.0)))
+},
         )
     }
 }

@@ -94,7 +94,7 @@ impl Tx<'_> {
                 UNION SELECT message FROM deliveries JOIN messages m ON m.id = message
                     WHERE owed AND NOT delivered AND m.kind = 'notice'
                 UNION SELECT id FROM messages m WHERE created_at > ? AND kind = 'notice'
-                    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE message = m.id AND state != 'cancelled' AND account NOT LIKE 'desktop:%'))
+                    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE message = m.id AND state != 'cancelled' AND account NOT IN desk_accounts))
              ORDER BY id",
             [recent],
             |row| row.try_into(),

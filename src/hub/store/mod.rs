@@ -11,11 +11,11 @@ mod inbound_events;
 mod inbox;
 mod intake;
 mod messages;
-mod order;
 mod posts;
 mod questions;
 mod queue;
 mod threads;
+mod timeline;
 mod upkeep;
 mod utterances;
 
@@ -25,7 +25,6 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transactio
 
 pub use inbox::Entry;
 pub use intake::Waiting;
-pub use order::Sighting;
 
 /// Each brings the format from its index to the next version. A released one never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];

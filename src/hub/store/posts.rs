@@ -2,93 +2,59 @@
 
 use rusqlite::{Row, params};
 
-use super::columns::value;
+use super::columns::{Json, json, value};
 use super::{Result, Tx};
 use crate::domain::delivery::Delivery;
-use crate::domain::ids::{DeliveryId, Digest, MessageId, Nonce, Position, PostId, unguessable};
-use crate::domain::inbound::Echo;
+use crate::domain::ids::{DeliveryId, Digest, MessageId, Nonce, PostId};
 use crate::domain::layout::Slot;
 use crate::domain::message::Place;
-
-#[derive(Clone, Debug)]
-pub struct PostRecord {
-    /// farhail's own name for the post, known before the service has given it an id.
-    pub token: Nonce,
-    /// Absent until the service has confirmed it, with the digest of what it shows.
-    pub shown: Option<(PostId, Digest)>,
-}
+use crate::domain::post::{Placement, PostRecord};
 
 impl Tx<'_> {
     pub fn post(&self, delivery: DeliveryId, slot: &Slot) -> Result<Option<PostRecord>> {
-        let read = |row: &Row| {
-            let id: Option<PostId> = row.get("id")?;
-            Ok(PostRecord { token: row.get("token")?, shown: id.zip(row.get("digest")?) })
-        };
-        // After an edit with no known result, it may show either version.
-        let sql = "SELECT token, id, iif(attempt != digest, '', digest) AS digest FROM posts WHERE delivery = ? AND slot = ?";
-        self.first(sql, params![delivery, slot.to_string()], read)
-    }
-
-    /// The slot's post, noted as about to be sent unless the service has confirmed it.
-    pub fn begin_post(&self, delivery: &Delivery, slot: &Slot) -> Result<PostRecord> {
-        if let Some(record) = self.post(delivery.id, slot)? {
-            self.run("UPDATE posts SET repeated = 1 WHERE token = ? AND id IS NULL", [&record.token])?;
-            return Ok(record);
-        }
-        let token = Nonce(unguessable());
-        self.run(
-            "INSERT INTO posts (token, delivery, slot, account, chat) VALUES (?, ?, ?, ?, ?)",
-            params![token, delivery.id, slot.to_string(), delivery.place.account, delivery.place.chat],
-        )?;
-        Ok(PostRecord { token, shown: None })
-    }
-
-    pub fn begin_attempt(&self, token: &Nonce, digest: &Digest) -> Result<bool> {
-        let give_up = "INSERT OR IGNORE INTO abandoned_attempts SELECT token, attempt FROM posts WHERE token = ? AND attempt NOT NULL";
-        self.run(give_up, [token])?;
-        self.run("UPDATE posts SET attempt = ? WHERE token = ?", params![digest, token])
-    }
-
-    /// If `shown` is an attempt that was given up on, and out of date, notes that the post shows it.
-    pub fn take_in_abandoned_attempt(&self, token: &Nonce, shown: &Digest) -> Result<bool> {
-        self.run(
-            "UPDATE posts SET digest = ?2 WHERE token = ?1 AND coalesce(attempt, digest) != ?2
-             AND EXISTS (SELECT 1 FROM abandoned_attempts WHERE post = ?1 AND abandoned_attempts.digest = ?2)",
-            params![token, shown],
+        self.first(
+            "SELECT * FROM posts WHERE delivery = ? AND slot = ?",
+            params![delivery, slot.to_string()],
+            post,
         )
     }
 
-    pub fn confirm_post(
-        &self,
-        token: &Nonce,
-        id: &PostId,
-        position: Option<Position>,
-        digest: &Digest,
-    ) -> Result<bool> {
-        self.run(
-            "UPDATE posts SET id = ?, position = coalesce(?, position), digest = ?, attempt = NULL WHERE token = ?",
-            params![id, position, digest, token],
-        )
+    pub fn posts(&self, delivery: DeliveryId) -> Result<Vec<PostRecord>> {
+        self.all("SELECT * FROM posts WHERE delivery = ?", [delivery], post)
     }
 
-    /// The delivery that a post belongs to, and whether it is known to have appeared. `None` for a stranger's.
-    pub fn owner_of_post(&self, token: &Nonce) -> Result<Option<(DeliveryId, bool)>> {
-        self.first("SELECT delivery, id IS NOT NULL FROM posts WHERE token = ?", [token], |row| {
-            row.try_into()
+    pub fn post_by_token(&self, token: &Nonce) -> Result<Option<(DeliveryId, PostRecord)>> {
+        self.first("SELECT * FROM posts WHERE token = ?", [token], |row| {
+            Ok((row.get("delivery")?, post(row)?))
         })
     }
 
-    /// Keeps the first position, since an edit does not make a post new. It confirms no send: a server
-    /// can pass a message on and then fail to keep it for phones that are offline.
-    pub fn position_post(&self, echo: &Echo) -> Result<bool> {
+    pub fn add_post(&self, delivery: &Delivery, slot: &Slot, post: &PostRecord) -> Result<bool> {
+        let Place { account, chat } = &delivery.place;
         self.run(
-            "UPDATE posts SET position = coalesce(position, ?1), latest = ?1, id = coalesce(id, ?2) WHERE token = ?3",
-            params![echo.position, echo.post, echo.token],
+            "INSERT INTO posts (token, delivery, slot, account, chat, state) VALUES (?, ?, ?, ?, ?, ?)",
+            params![post.token, delivery.id, slot.to_string(), account, chat, Json(&post.state)],
         )
     }
 
-    pub fn outdate_posts(&self, delivery: DeliveryId) -> Result<bool> {
-        self.run("UPDATE posts SET digest = '' WHERE delivery = ? AND id IS NOT NULL", [delivery])
+    /// The id has a column of its own as well, so that a quote can find its post by index.
+    pub fn update_post(&self, PostRecord { token, state, placement }: &PostRecord) -> Result<bool> {
+        self.run(
+            "UPDATE posts SET state = ?, id = ?, position = ?, latest = ?, repeated = ? WHERE token = ?",
+            params![Json(state), state.id(), placement.first, placement.latest, placement.is_repeated, token],
+        )
+    }
+
+    pub fn add_abandoned_attempt(&self, post: &Nonce, content: &Digest) -> Result<bool> {
+        self.run(
+            "INSERT OR IGNORE INTO abandoned_attempts (post, digest) VALUES (?, ?)",
+            params![post, content],
+        )
+    }
+
+    pub fn has_abandoned_attempt(&self, post: &Nonce, content: &Digest) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM abandoned_attempts WHERE post = ? AND digest = ?)";
+        self.one(sql, params![post, content], value)
     }
 
     pub fn forget_posts(&self, delivery: DeliveryId) -> Result<bool> {
@@ -114,7 +80,7 @@ impl Tx<'_> {
     pub fn last_post(&self, message: MessageId) -> Result<Option<PostId>> {
         self.first(
             "SELECT p.id FROM deliveries c CROSS JOIN posts p ON p.delivery = c.id
-             WHERE message = ? AND p.id IS NOT NULL AND c.account NOT LIKE 'desktop:%' ORDER BY c.id, p.rowid DESC",
+             WHERE message = ? AND p.id IS NOT NULL AND c.account NOT IN desk_accounts ORDER BY c.id, p.rowid DESC",
             [message],
             value,
         )
@@ -127,4 +93,16 @@ impl Tx<'_> {
             value,
         )
     }
+}
+
+fn post(row: &Row) -> rusqlite::Result<PostRecord> {
+    Ok(PostRecord { token: row.get("token")?, state: json(row, "state")?, placement: placement(row)? })
+}
+
+pub(super) fn placement(row: &Row) -> rusqlite::Result<Placement> {
+    Ok(Placement {
+        first: row.get("position")?,
+        latest: row.get("latest")?,
+        is_repeated: row.get("repeated")?,
+    })
 }

@@ -86,7 +86,7 @@ impl Tx<'_> {
         self.one(
             "SELECT count(DISTINCT message) FROM deliveries c INDEXED BY owed_deliveries CROSS JOIN messages m ON m.id = message
              WHERE owed AND kind = 'notice' AND (?1 IS NULL OR agent = ?1) AND NOT EXISTS (
-                SELECT 1 FROM deliveries WHERE message = m.id AND account NOT LIKE 'desktop:%'
+                SELECT 1 FROM deliveries WHERE message = m.id AND account NOT IN desk_accounts
                 AND (delivered OR state = 'queued'))",
             [agent],
             count,

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use futures_util::stream;
 
 use crate::domain::arrival::{Arrival, FileKind, RemoteFile};
 use crate::domain::failure::{Class, Failure};
@@ -84,10 +83,7 @@ async fn fetch_patiently(
 }
 
 async fn fetch(hub: &Hub, connection: &Connection, file: &RemoteFile) -> Result<Attachment, Failure> {
-    let download = connection.channel.download(file).await?;
-    let chunks = stream::try_unfold(download, |mut download| async {
-        Ok::<_, Failure>(download.chunk().await?.map(|chunk| (chunk, download)))
-    });
+    let chunks = connection.channel.download(file).await?;
     files::receive(hub, FileId(unguessable()), &file.name, None, chunks).await.map_err(|error| match error {
         files::Error::Source(failure) => failure,
         files::Error::Hub(error) if error.code == ErrorCode::Invalid => {

@@ -97,7 +97,7 @@ async fn hear(
 pub async fn wait_for_fresh(hub: &Hub, connection: &Connection) -> Result<()> {
     let deadline = clock::now() + ORDER_WAIT;
     hub.watch(vec![Topic::Intake(connection.id.clone())], Some(deadline), |tx, is_last| {
-        let slow_at = tx.store().intake(&connection.id)?.iter().map(|part| part.ready_at + ORDER_WAIT).max();
+        let slow_at = tx.intake_ready_at(&connection.id)?.map(|ready_at| ready_at + ORDER_WAIT);
         Ok(if is_last || slow_at <= Some(tx.now()) { Break(()) } else { Continue(slow_at) })
     })
     .await

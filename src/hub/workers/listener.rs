@@ -40,9 +40,10 @@ pub async fn run(hub: &Arc<Hub>, connection: &Arc<Connection>) {
                 }
                 continue;
             }
+            Err(failure) if failure.class == Class::Unsupported => return,
             Err(failure) => connection.masked(failure),
         };
-        if connection.id.is_phone() {
+        if connection.channel.counts_as_phone() {
             tracing::warn!("cannot listen: {failure}");
         }
         // The count starts afresh after a minute without errors, or on a real message. A successful
@@ -52,10 +53,12 @@ pub async fn run(hub: &Arc<Hub>, connection: &Arc<Connection>) {
         let wait = match failure.class {
             Class::Retry => backoff(failures, rand::random()),
             Class::RetryAfter(wait) => wait,
-            Class::Rival => RIVAL_RETRY.max(backoff(failures, rand::random())),
-            Class::Permanent | Class::Gone | Class::ThreadGone | Class::Moved(_) => SLOW_RETRY,
+            Class::Rival | Class::Diverted => RIVAL_RETRY.max(backoff(failures, rand::random())),
+            Class::Permanent | Class::Unsupported | Class::Gone | Class::ThreadGone | Class::Moved(_) => {
+                SLOW_RETRY
+            }
         };
-        if failure.class == Class::Rival
+        if matches!(failure.class, Class::Rival | Class::Diverted)
             && let Err(error) = hub.transact(|tx| tx.conflict_seen(&connection.id))
         {
             tracing::error!(%error, "cannot record a rival listener");
@@ -79,16 +82,9 @@ async fn listen(
     connection: &Arc<Connection>,
     failures: &mut u32,
 ) -> Result<Listening, Failure> {
-    let state = hub.transact(|tx| Ok(tx.store().account(&connection.id, tx.now())?))?;
-    let spots = || {
-        let spots =
-            hub.transact(|tx| tx.store().chats_of(&connection.id)?.iter().map(|it| tx.spot(it)).collect());
-        spots.unwrap_or_default()
-    };
-    let batch = connection
-        .channel
-        .receive(&Resume { spots: &spots, cursor: state.cursor, first_used: state.first_used })
-        .await?;
+    let (cursor, first_used) = hub.transact(|tx| tx.cursor(&connection.id))?;
+    let spots = || hub.transact(|tx| tx.spots(&connection.id)).unwrap_or_default();
+    let batch = connection.channel.receive(&Resume { spots: &spots, cursor, first_used }).await?;
     let now = clock::now();
     // What was waiting for a new connection was written before any agent that opened that connection, however young
     // it seems. That agent must not be taken for the one that the person meant.
@@ -111,12 +107,8 @@ async fn listen(
     }
     // The agents that have an answer go first.
     tokio::task::yield_now().await;
-    if batch.cursor.is_some() {
-        hub.transact(|tx| {
-            let mut state = tx.store().account(&connection.id, tx.now())?;
-            state.cursor = batch.cursor;
-            Ok(tx.store().update_account(&state)?)
-        })?;
+    if let Some(cursor) = batch.cursor {
+        hub.transact(|tx| tx.save_cursor(&connection.id, cursor))?;
     }
     Ok(if batch.is_preliminary { Listening::NotYet } else { Listening::UnderWay })
 }
@@ -154,7 +146,7 @@ fn locate(hub: &Hub, connection: &Connection, event: &Event) -> engine::Result<O
         return Ok(Some(Chat { recipient, place, thread: None }));
     }
     let thread = ThreadId(names[0].0.clone());
-    let above = hub.transact(|tx| Ok(tx.store().threads_with_id(&connection.id, &thread)?))?.pop();
+    let above = hub.transact(|tx| tx.chat_of_thread(&connection.id, &thread))?;
     let found = above.map(|above| hub.recipient(&connection.id, &[&above.chat])).transpose()?.flatten();
     if found.is_none() {
         tracing::info!(chat = %names[0], "ignored a message from a chat that the settings do not name");
@@ -207,7 +199,7 @@ async fn receive(
     recipient: &Recipient,
     can_toast: bool,
 ) -> engine::Result<Option<String>> {
-    if hub.transact(|tx| Ok(tx.store().has_inbound_event(&connection.id, &arrival.event)?))? {
+    if hub.transact(|tx| tx.has_heard(&connection.id, &arrival.event))? {
         return Ok(None);
     }
     let Ok(allowed) = intake::is_allowed(connection, &arrival, recipient).await else {

@@ -3,6 +3,7 @@
 pub mod fetching;
 pub mod intake;
 pub mod listener;
+pub mod posting;
 pub mod presence;
 pub mod sender;
 pub mod speaker;

@@ -44,7 +44,7 @@ pub async fn run(hub: &Hub) {
     loop {
         let review = async {
             hub.watch(vec![Topic::Presence], None, |tx, _| {
-                Ok(if tx.store().held()?.is_empty() { Continue(None) } else { Break(()) })
+                Ok(if tx.has_held_events()? { Break(()) } else { Continue(None) })
             })
             .await?;
             let presence = hub.presence().await;

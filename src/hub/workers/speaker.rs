@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::sender::STORE_RETRY;
 use crate::domain::ids::RequestId;
 use crate::domain::time::minutes;
-use crate::domain::utterance::{Speaking, Utterance};
+use crate::domain::utterance::Speaking;
 use crate::hub::Hub;
 use crate::hub::engine::{Result, Topic};
 use crate::hub::handlers::agent::{ServeAgent, Visit};
@@ -18,7 +18,6 @@ use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{ErrorCode, Say, SpeechReport, SpeechStatus};
 use crate::speech::{self, Spoken, Voice};
 
-const MOST_QUEUED: usize = 100;
 /// What an earlier hub left unsaid for this long would now only confuse.
 const STALE: Duration = minutes(10);
 
@@ -36,9 +35,8 @@ pub async fn run(hub: &Hub) {
 }
 
 async fn speak_next(hub: &Hub) -> Result<()> {
-    let next = hub.watch(vec![Topic::Speech], None, |tx, _| {
-        Ok(tx.store().queued_utterances()?.into_iter().next().map_or(Continue(None), Break))
-    });
+    let next =
+        hub.watch(vec![Topic::Speech], None, |tx, _| Ok(tx.next_utterance()?.map_or(Continue(None), Break)));
     let mut utterance = next.await?;
     let voice = hub.voices.0.lock().get(&utterance.id).cloned();
     let is_fresh = clock::now().since(utterance.at) < STALE;
@@ -54,11 +52,10 @@ async fn speak_next(hub: &Hub) -> Result<()> {
         tracing::warn!("speech: {problem}");
     }
     // Only the record is tried again: a full disk must not make it say the same for ever.
-    while hub.transact(|tx| Ok(tx.store().save_utterance(&utterance)?)).is_err() {
+    while hub.transact(|tx| tx.save_speech(&utterance)).is_err() {
         clock::sleep(STORE_RETRY).await;
     }
     hub.voices.0.lock().remove(&utterance.id);
-    hub.signals.raise(&[Topic::Speech]);
     Ok(())
 }
 
@@ -76,26 +73,13 @@ impl ServeAgent for Say {
         let voice = visit.caller.profile.settings.voice(visit.caller.environment.clone());
         voice.check().map_err(|problem| ErrorCode::Refused.because(problem))?;
         visit.enter(|tx, sender| {
-            if tx.store().utterance(id)?.is_none() {
-                if tx.store().queued_utterances()?.len() >= MOST_QUEUED {
-                    return Err(ErrorCode::Invalid
-                        .because(format!("The limit of {MOST_QUEUED} queued utterances is reached.")));
-                }
-                let agent = sender.agent.clone();
-                tx.store().save_utterance(&Utterance {
-                    id: id.clone(),
-                    agent,
-                    text,
-                    at: tx.now(),
-                    progress: Speaking::Queued,
-                })?;
+            if tx.queue_speech(sender, id, text)? {
                 hub.voices.0.lock().insert(id.clone(), voice);
             }
             Ok(())
         })?;
-        hub.signals.raise(&[Topic::Speech]);
         let watching = hub.watch(vec![Topic::Speech], Some(visit.deadline), |tx, is_last| {
-            let progress = tx.store().utterance(id)?.map_or(Speaking::Queued, |utterance| utterance.progress);
+            let progress = tx.speech_progress(id)?;
             Ok(if is_last || progress != Speaking::Queued { Break(progress) } else { Continue(None) })
         });
         watching.await
@@ -104,15 +88,6 @@ impl ServeAgent for Say {
 
 impl ServeAgent for SpeechStatus {
     async fn serve(self, visit: &mut Visit<'_>) -> Result<SpeechReport> {
-        let agent = &visit.caller.caller.agent;
-        visit.hub.transact(|tx| {
-            let in_flight =
-                tx.store().queued_utterances()?.iter().filter(|queued| queued.agent.id == *agent).count();
-            let last = tx.store().last_finished_utterance(agent)?;
-            Ok(SpeechReport {
-                in_flight,
-                last_problem: last.and_then(|last| last.progress.problem().map(str::to_owned)),
-            })
-        })
+        visit.hub.transact(|tx| tx.speech_report(&visit.caller.caller.agent))
     }
 }

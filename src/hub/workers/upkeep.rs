@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::sender::STORE_RETRY;
-use crate::domain::limits;
 use crate::domain::time::{Time, hours, minutes};
 use crate::hub::engine::{Result, Topic};
 use crate::hub::{Hub, files};
@@ -60,20 +59,11 @@ pub async fn until_idle(hub: &Arc<Hub>) {
 
 fn is_busy(hub: &Hub) -> Result<bool> {
     let connections = hub.connections.lock().all();
-    hub.transact(|tx| {
-        let store = tx.store();
-        let mut work =
-            store.running_names()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
-        work += store.queued_utterances()?.len() + store.held()?.len();
-        for connection in connections {
-            work += store.count_queued_on(&connection.id)? + store.count_intake(&connection.id)?;
-        }
-        Ok(work > 0)
-    })
+    hub.transact(|tx| tx.has_work(connections.iter().map(|connection| &connection.id)))
 }
 
 fn prune(hub: &Hub) -> Result<()> {
-    for file in hub.transact(|tx| Ok(tx.store().prune(tx.now() - limits::KEPT_FOR)?))? {
+    for file in hub.transact(|tx| tx.prune())? {
         let _ = std::fs::remove_dir_all(hub.home.folder_of(&file));
     }
     files::prune_unknown(hub)

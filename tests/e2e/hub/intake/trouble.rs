@@ -12,7 +12,7 @@ async fn an_event_that_always_fails_is_set_aside_and_reported() {
     let call = agent.ask("Which tag?", &["v2"]).await;
     let card = phone.card("Which tag?").await;
     let store = rusqlite::Connection::open(home.path.join("store.sqlite")).unwrap();
-    let trap = "CREATE TRIGGER trap BEFORE INSERT ON heard WHEN new.reply LIKE '%cursed%'
+    let trap = "CREATE TRIGGER trap BEFORE INSERT ON inbound_events WHEN new.reply LIKE '%cursed%'
         BEGIN SELECT raise(ABORT, 'this row never fits'); END";
     store.execute_batch(trap).unwrap();
 

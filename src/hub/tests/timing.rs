@@ -104,7 +104,7 @@ fn pruning_takes_only_what_has_been_closed_for_thirty_days() {
     let mut remaining = |wait| {
         stage.pass(wait);
         stage.transact(|tx| {
-            tx.store().prune(tx.now() - limits::KEPT_FOR)?;
+            tx.prune()?;
             Ok([closed, open].map(|message| tx.question(message).is_ok()))
         })
     };

@@ -1,22 +1,30 @@
-//! A engine with one chat, whose posts are sent only when the test says so.
+//! The engine and the real sender with one chat, whose posts are sent only when the test says so.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
+use crate::channels::{self, Channel, Outgoing, Posted};
+use crate::domain::abilities::Abilities;
 use crate::domain::arrival::Arrival;
 use crate::domain::button::{Action, Press};
 use crate::domain::delivery::Track;
 use crate::domain::ids::*;
 use crate::domain::inbound::{Act, Context, InboxItem, Part, Reply, Shelf, Standing};
-use crate::domain::layout::Slot;
 use crate::domain::message::{Content, Destination, Origin, Place};
 use crate::domain::question::{Form, Question};
 use crate::domain::text::Text;
 use crate::domain::time::{Time, millis};
+use crate::hub::connections::Connection;
 use crate::hub::engine::{Engine, InboundEvent, Job, KnownCaller, Next, ResolvedCaller, Result, Transaction};
 use crate::hub::store::Store;
+use crate::hub::workers::posting::{Ledger, Poster};
+use crate::platform::home::Home;
 use crate::protocol::{Ask, ClientProcess, Notify, Patience, Progress};
 
 pub struct Stage {
@@ -33,6 +41,7 @@ pub struct Stage {
 pub struct Shown {
     pub job: Job,
     pub post: PostId,
+    pub token: Nonce,
 }
 
 impl Shown {
@@ -82,7 +91,7 @@ impl Stage {
 
     pub fn join(&mut self, agent: &'static str) -> KnownCaller {
         let id = self.clients.entry(agent).or_insert_with(|| ClientId(unguessable())).clone();
-        let client = Some(ClientProcess { id: id.clone(), reads_inbox: true, lease_ms: None });
+        let client = Some(ClientProcess { id, reads_inbox: true, lease_ms: None });
         let caller = ResolvedCaller {
             agent: AgentId(agent.into()),
             name: agent.into(),
@@ -90,11 +99,7 @@ impl Stage {
             destinations: None,
             barred: None,
         };
-        self.transact(|tx| {
-            let caller = tx.enter(&caller)?;
-            tx.store().mark_client_connected(&id)?;
-            Ok(caller)
-        })
+        self.transact(|tx| tx.attach(&caller))
     }
 
     pub fn leave(&mut self, agent: &str) {
@@ -162,24 +167,23 @@ impl Stage {
         })
     }
 
-    /// Sends the next job. If the reply is lost, the person sees a post that the store has no id for.
+    /// Sends the next job. If the reply is lost, the sender is dropped while it waits, as in a crash, and
+    /// the person sees a post that the store has no id for.
     pub fn send_one(&mut self, reply_is_lost: bool) -> bool {
         let Next::Send(job) = self.transact(|tx| tx.next_job(&place().account, Track::Text, |_| None)) else {
             return false;
         };
-        let record = self.transact(|tx| Ok(tx.store().begin_post(&job.delivery, &Slot::Text(0))?));
-        if record.shown.is_none() {
-            let position = self.next_position();
-            let post = PostId(position.to_string());
-            self.chat.push(Shown { job: (*job).clone(), post: post.clone() });
-            if reply_is_lost {
-                return true;
-            }
-            self.transact(|tx| {
-                Ok(tx.store().confirm_post(&record.token, &post, Some(position), &Digest::of(&0))?)
-            });
-        }
-        self.transact(|tx| tx.job_done(&job.delivery));
+        let chat = Arc::new(Chat { position: self.next_position(), reply_is_lost, sent: Mutex::default() });
+        let poster = Poster {
+            ledger: &AtTime(Mutex::new(&mut self.engine), self.now),
+            connection: &Connection::new(place().account, chat.clone(), Digest::of(&0), Vec::new()),
+            recipient: None,
+            home: &Home::locate().unwrap(),
+            is_quiet_hours: false,
+        };
+        poster.send(&job).now_or_never().transpose().unwrap();
+        let post = PostId(chat.position.to_string());
+        self.chat.extend(chat.sent.lock().take().map(|token| Shown { job: *job, post, token }));
         true
     }
 
@@ -227,5 +231,39 @@ impl Stage {
     pub fn say(&mut self, text: &str) {
         let heard = self.write(text, Context::Bare);
         self.hear(heard);
+    }
+}
+
+struct AtTime<'a>(Mutex<&'a mut Engine>, Time);
+
+impl Ledger for AtTime<'_> {
+    fn record<T>(&self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        Ok(self.0.lock().transact(self.1, work)?.0)
+    }
+}
+
+/// A channel that takes one post, at a given position.
+struct Chat {
+    position: Position,
+    reply_is_lost: bool,
+    sent: Mutex<Option<Nonce>>,
+}
+
+#[async_trait]
+impl Channel for Chat {
+    async fn abilities(&self) -> channels::Result<Abilities> {
+        Ok(Abilities::CHAT)
+    }
+
+    async fn send(&self, outgoing: &Outgoing<'_>) -> channels::Result<Posted> {
+        assert!(self.sent.lock().replace(outgoing.token.clone()).is_none(), "a card took two posts");
+        if self.reply_is_lost {
+            std::future::pending::<()>().await;
+        }
+        Ok(Posted { id: PostId(self.position.to_string()), position: Some(self.position) })
+    }
+
+    async fn edit(&self, _id: &PostId, _outgoing: &Outgoing<'_>) -> channels::Result<()> {
+        Ok(())
     }
 }

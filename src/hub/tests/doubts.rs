@@ -20,7 +20,7 @@ fn assert_asks_which(stage: &mut Stage, text: &str, question: MessageId) {
 fn echo(stage: &mut Stage, shown: &Shown) {
     let position = stage.next_position();
     stage.transact(|tx| {
-        let token = tx.store().post(shown.job.delivery.id, &Slot::Text(0))?.unwrap().token;
+        let token = shown.token.clone();
         tx.echoed(
             &place(),
             &Echo { token, post: shown.post.clone(), position, digest: Digest::of(&0), is_closed: false },
@@ -67,8 +67,9 @@ fn text_under_the_first_file_of_a_question() {
         let Next::Send(job) = tx.next_job(&place().account, Track::Text, |_| None)? else {
             panic!("nothing to send")
         };
-        let token = tx.store().begin_post(&job.delivery, &Slot::File(Digest::of(&1)))?.token;
-        Ok(tx.store().confirm_post(&token, &PostId("file".into()), Some(position), &Digest::of(&0))?)
+        let (slot, content) = (Slot::File(Digest::of(&1)), Digest::of(&0));
+        let token = tx.begin_post(&job.delivery, &slot, &content)?.unwrap().token;
+        tx.confirm_post(&token, PostId("file".into()), Some(position), content)
     });
     assert_asks_which(&mut stage, "what is this?", colour);
 }

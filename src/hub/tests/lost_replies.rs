@@ -3,8 +3,7 @@
 use super::stage::{Stage, place};
 use crate::domain::ids::{Digest, MessageId, Position};
 use crate::domain::inbound::Echo;
-use crate::domain::layout::Slot;
-use crate::domain::question::{Form, Outcome, State};
+use crate::domain::question::Form;
 use crate::domain::time::hours;
 
 fn unconfirmed_card() -> (Stage, MessageId) {
@@ -17,7 +16,7 @@ fn unconfirmed_card() -> (Stage, MessageId) {
 fn echo_first_card(stage: &mut Stage) {
     let shown = stage.chat[0].clone();
     stage.transact(|tx| {
-        let token = tx.store().post(shown.job.delivery.id, &Slot::Text(0))?.unwrap().token;
+        let token = shown.token;
         tx.echoed(
             &place(),
             &Echo {
@@ -43,7 +42,8 @@ fn an_answer_from_its_chat_is_followed_by_the_outcome() {
 fn an_echo_revives_a_card_that_was_taken_for_unsent() {
     let (mut stage, message) = unconfirmed_card();
     let question = stage.question(message);
-    stage.transact(|tx| tx.transition(question, State::Closed(Outcome::Withdrawn)));
+    let caller = stage.join("a");
+    stage.transact(|tx| tx.withdraw(&caller, &question.id));
     assert!(!stage.send_one(false));
 
     echo_first_card(&mut stage);

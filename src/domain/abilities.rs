@@ -1,0 +1,76 @@
+//! What a channel can do, as data. Cards are laid out from this alone, and never from a channel's name.
+
+use super::text::Unit;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    /// How the channel measures the length of text.
+    pub unit: Unit,
+    /// The length of one post, heading and footer included.
+    pub text: usize,
+    /// The length of the text that can go with a file.
+    pub caption: usize,
+    /// The size of the largest file. Absent where files cannot be sent.
+    pub file_bytes: Option<u64>,
+    /// The number of buttons on one post, which may be zero.
+    pub buttons: usize,
+    /// What each button takes from `text`, besides its label. Zero where buttons take nothing from it.
+    pub button_room: usize,
+    /// Longer labels are not shown whole on a phone.
+    pub label_chars: usize,
+    /// Some of the channel's apps do not show buttons, so a card lists its choices as well.
+    pub may_hide_buttons: bool,
+    pub edits: Edits,
+    pub replies: Replies,
+    /// The posts of one card are read together, as in a conversation. A notification is read alone.
+    pub shows_posts_together: bool,
+    /// A card gets one short post, and is cut if it does not fit.
+    pub is_limited_to_one_post: bool,
+}
+
+/// How a post that has been sent can be changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edits {
+    None,
+    /// A new notification takes the place of the old one.
+    Replacing,
+    /// The post changes at once and without a sound, which is what ticking boxes needs.
+    InPlace,
+}
+
+/// How the person can answer in words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replies {
+    None,
+    /// They can type, and name a question by its code.
+    Typed,
+    /// They can also quote the post that they mean.
+    Quoted,
+}
+
+impl Abilities {
+    /// A channel that only sends text. Others start from this or from `CHAT`, and name what differs.
+    pub const ONE_WAY: Self = Self {
+        unit: Unit::Bytes,
+        text: 4000,
+        caption: 0,
+        file_bytes: None,
+        buttons: 0,
+        button_room: 0,
+        label_chars: 24,
+        may_hide_buttons: false,
+        edits: Edits::None,
+        replies: Replies::None,
+        shows_posts_together: false,
+        is_limited_to_one_post: false,
+    };
+
+    /// A chat app, with buttons, quotes and edits.
+    pub const CHAT: Self = Self {
+        buttons: 25,
+        edits: Edits::InPlace,
+        replies: Replies::Quoted,
+        shows_posts_together: true,
+        ..Self::ONE_WAY
+    };
+}
