@@ -11,10 +11,11 @@ use tokio_util::task::AbortOnDropHandle;
 use super::link::Link;
 use super::{Client, Identity, Result};
 use crate::config::{Local, Settings};
+use crate::domain::form::Form;
 use crate::domain::ids::{ClientId, RequestId, unguessable};
 use crate::domain::message::Content;
 use crate::domain::presence::HostEvent;
-use crate::domain::question::Form;
+use crate::domain::request::Request;
 use crate::domain::time::{Time, millis};
 use crate::domain::utterance::Speaking;
 use crate::platform::clock;
@@ -61,6 +62,7 @@ pub struct Inquiry {
     pub id: RequestId,
     pub content: Content<PathBuf>,
     pub form: Form,
+    pub request: Option<Box<Request>>,
     pub bound: bool,
     pub watch: Option<HostEvent>,
     pub channel: Option<String>,
@@ -69,7 +71,16 @@ pub struct Inquiry {
 
 impl Inquiry {
     pub fn new(content: Content<PathBuf>, form: Form, timeout: Duration) -> Self {
-        Self { id: RequestId::fresh(), content, form, bound: false, watch: None, channel: None, timeout }
+        Self {
+            id: RequestId::fresh(),
+            content,
+            form,
+            request: None,
+            bound: false,
+            watch: None,
+            channel: None,
+            timeout,
+        }
     }
 }
 
@@ -152,12 +163,21 @@ impl Session {
 
     /// Returns after `hold` at the latest.
     pub async fn ask(&self, inquiry: Inquiry, hold: Duration) -> Result<Advised<Report>> {
-        let Inquiry { id, content, form, bound, watch, channel, timeout } = inquiry;
+        let Inquiry { id, content, form, request, bound, watch, channel, timeout } = inquiry;
         form.check()?;
         let (began, patience) = (clock::now(), Patience::new(Some(timeout), hold));
         let content = self.upload(content).await?;
-        let ask =
-            Ask { id, watch, content, form, bound, alone: self.link.identity.is_shared, channel, patience };
+        let ask = Ask {
+            id,
+            watch,
+            content,
+            form,
+            request,
+            bound,
+            alone: self.link.identity.is_shared,
+            channel,
+            patience,
+        };
         if self.client().connection().is_none() || hold.is_zero() {
             return self.report(ask.after(clock::now().since(began))).await;
         }

@@ -4,8 +4,9 @@ use super::abilities::{Abilities, Edits, Replies};
 use super::button::{Action, Button, Press};
 use super::chooser::Chooser;
 use super::delivery::Delivery;
+use super::form::{Mode, list};
 use super::message::{Attachment, Message, Origin, Priority};
-use super::question::{Mode, Outcome, Question, State, list};
+use super::question::{Outcome, Question, State};
 use super::time::roughly;
 use crate::domain::text::{Text, Unit, excerpt};
 
@@ -29,10 +30,17 @@ pub struct Card {
     pub buttons: Vec<Button>,
     /// What the buttons take of a post's length. It stays the same once they are gone.
     pub button_room: usize,
-    /// Present on an approval: the footer for when the card cannot be shown whole.
-    pub footer_if_cut: Option<String>,
+    /// Present on an approval: what it offers if it cannot be shown whole.
+    if_cut: Option<CutApproval>,
     pub priority: Priority,
     pub is_closed: bool,
+}
+
+#[derive(Clone, Debug)]
+struct CutApproval {
+    footer: String,
+    /// Only those that refuse.
+    buttons: Vec<Button>,
 }
 
 /// A message together with its current state.
@@ -71,7 +79,7 @@ impl Card {
             footer: None,
             buttons: Vec::new(),
             button_room: 0,
-            footer_if_cut: None,
+            if_cut: None,
             priority: content.priority,
             is_closed: subject.is_closed(),
         };
@@ -117,22 +125,21 @@ impl Card {
 
     /// Takes away every button that allows, since the person cannot see all that they would allow.
     pub(super) fn withhold_allow(&mut self) {
-        if let Some(footer) = self.footer_if_cut.take().filter(|_| !self.is_closed) {
-            self.buttons.drain(..self.buttons.len().saturating_sub(1));
-            self.footer = Some(footer);
+        if let Some(CutApproval { footer, buttons }) = self.if_cut.take().filter(|_| !self.is_closed) {
+            (self.footer, self.buttons) = (Some(footer), buttons);
         }
     }
 
     fn ask(&mut self, question: &Question, delivery: &Delivery, can: &Abilities) {
         self.heading = format!("#{} {}", question.code, self.heading);
         let (mode, choices) = (question.form.mode, &question.form.choices);
-        let clipped = choices.iter().any(|choice| excerpt(choice, can.label_chars) != *choice);
+        let clipped = question.form.labels().any(|choice| excerpt(choice, can.label_chars) != *choice);
         let is_numbered = clipped && question.form.is_numbered();
         let label = |(index, choice): (usize, &String)| {
             let label = excerpt(choice, can.label_chars);
             if is_numbered { format!("{}. {label}", index + 1) } else { label }
         };
-        let labels: Vec<_> = choices.iter().enumerate().map(label).collect();
+        let labels: Vec<_> = question.form.labels().enumerate().map(label).collect();
         let button_room = can.room_for(labels.iter());
         // Ticking needs quick silent edits, and room for "Done".
         let are_few = match mode {
@@ -156,8 +163,10 @@ impl Card {
         if mode == Mode::Multiple && has_buttons {
             self.add_button(delivery, "Done".into(), Action::Done);
         }
-        self.footer_if_cut = question.form.is_approval().then(|| {
-            format!(
+        let refusing = self.buttons.iter().zip(choices).filter(|(_, choice)| !choice.allows());
+        self.if_cut = question.form.is_approval().then(|| CutApproval {
+buttons: refusing.map(|(button, _)| button.clone()).collect(),
+            footer: format!(
                 "This is too long to stand beside a button that allows it. Read all of it, then send “#{} yes” \
                  to allow, or “#{0} no”.",
                 question.code

@@ -45,6 +45,10 @@ pub enum Invalid {
     RepeatedChoice(usize),
     #[error("Picking among choices needs at least one choice.")]
     NoChoices,
+    #[error(
+        "Give one effect for each choice. Those of an approval allow, grant or refuse, and one must refuse."
+    )]
+    Effects,
     #[error("There are {0} files; the limit is {FILES}.")]
     ManyFiles(usize),
     #[error("{0} is over the limit of 50 MB for a file.")]

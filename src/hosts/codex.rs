@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::Host;
 use super::convention::{self, ToolCall, group, on};
-use super::hook::request::{Change, Request};
+use super::hook::request::{FileEdit, Permission};
 use super::hook::{Dialog, Event, Hooks, Payload, Resume};
 use super::install::folders::{from_variable, in_home};
 use super::install::{DAY, Edit, Files, LONG_WAIT, QUICK, Wiring};
@@ -82,24 +82,24 @@ impl Hooks for Codex {
 }
 
 /// Codex sends a patch in the `command` field, but the person should see it as a change to files.
-fn patch_request(call: &ToolCall) -> Request {
-    let mut request = call.request();
-    request.change = request.command.take().map(|patch| parse_patch(&patch.text));
+fn patch_request(call: &ToolCall) -> Permission {
+    let mut request = call.parts();
+    request.edit = request.command.take().map(|patch| parse_patch(&patch.text));
     request
 }
 
-fn parse_patch(patch: &str) -> Change {
-    let mut change = Change::default();
+fn parse_patch(patch: &str) -> FileEdit {
+    let mut edit = FileEdit::default();
     for line in patch.split_terminator('\n') {
         if PATCH_HEADINGS.iter().any(|heading| line.trim_start().starts_with(heading)) {
-            change.files.push(line.trim_start_matches([' ', '*']).into());
+            edit.change.files.push(line.trim_start_matches([' ', '*']).into());
         }
         match line.chars().next() {
-            Some(sign @ ('+' | '-')) => change.add(sign, [&line[1..]].into_iter(), line.len()),
-            _ => change.diff.push(line.into()),
+            Some(sign @ ('+' | '-')) => edit.add(sign, [&line[1..]].into_iter(), line.len()),
+            _ => edit.diff.push(line.into()),
         }
     }
-    change
+    edit
 }
 
 fn describe_questions(input: &Value) -> String {

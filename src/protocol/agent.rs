@@ -9,11 +9,12 @@ use serde_json::{Map, Value};
 
 use super::{Call, shorten};
 use crate::domain::delivery::DeliveryStatus;
+use crate::domain::form::{Answer, Form};
 use crate::domain::ids::{AgentId, ClientId, Code, EntryId, FileId, PostId, RequestId};
 use crate::domain::inbound::{InboxItem, Shelf};
 use crate::domain::message::Content;
 use crate::domain::presence::HostEvent;
-use crate::domain::question::{Answer, Form};
+use crate::domain::request::Request;
 use crate::domain::time::{Time, millis};
 
 /// `Notify` waits this long for a service to take the message, to return within 3 s.
@@ -161,6 +162,9 @@ pub struct Ask {
     pub content: Content<FileId>,
     #[serde(default)]
     pub form: Form,
+    /// The tool call that an approval is about. The hub then lays out the text of the question itself, and
+    /// uses only the title and details of `content`.
+    pub request: Option<Box<Request>>,
     /// Whether it closes when the calling client ends. An approval always does.
     #[serde(default)]
     pub bound: bool,

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Done, shorten};
+use crate::domain::ids::{Digest, RequestId};
+use crate::domain::request::Request;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -67,4 +69,28 @@ impl Call for Settle {
     const PATH: &str = "/v1/settle";
     const SUMMARY: &str = "Say that the host has moved on from what a watched message was about.";
     type Reply = Done;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UseGrant {
+    /// Random, and the same when the call is repeated.
+    pub id: RequestId,
+    /// The key of the grant that would cover the request.
+    pub key: Digest,
+    pub request: Request,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    pub covered: bool,
+}
+
+impl Call for UseGrant {
+    const PATH: &str = "/v1/use-grant";
+    const SUMMARY: &str = "Ask whether a grant covers a request, and enter it in the history if one does.";
+    type Reply = Coverage;
+
+    fn id(&self) -> Option<&RequestId> {
+        Some(&self.id)
+    }
 }

@@ -87,6 +87,7 @@ pub fn visit_public_calls<V: Visitor>(visitor: V) -> V {
     let visitor = visitor.agent::<ReadInbox>().agent::<Acknowledge>().agent::<Say>().agent::<SpeechStatus>();
     let visitor = visitor.agent::<Renew>().agent::<Leave>().agent::<Locate>().agent::<Settle>();
     visitor
+        .agent::<UseGrant>()
         .person::<List>()
         .person::<Respond>()
         .person::<History>()

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, Done};
 use crate::domain::delivery::DeliveryState;
+use crate::domain::form::Mode;
 use crate::domain::ids::{AgentId, Code, RequestId};
 use crate::domain::message::{Agent, Attachment, Kind};
-use crate::domain::question::Mode;
+use crate::domain::request::Request;
 use crate::domain::text::markdown::Run;
 use crate::domain::time::Time;
 
@@ -26,6 +27,9 @@ pub struct OpenQuestion {
     pub agent_id: AgentId,
     pub mode: Mode,
     pub choices: Vec<String>,
+    /// The tool call that it is about, with its credentials masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
     pub files: Vec<Attachment>,
     /// False once the agent has stopped waiting; an answer then goes to its inbox.
     pub waiting: bool,

@@ -13,10 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use self::timeline::Sighting;
 use super::chooser::Target;
+use super::form::numbered;
 use super::ids::{Code, MessageId, Position, ThreadId};
 use super::inbound::{About, Context, Reply};
 use super::message::Agent;
-use super::question::{Question, numbered};
+use super::question::Question;
 use super::time::{Time, minutes};
 
 pub use timeline::{Addressed, Quoted, Reach, Timeline, TimelinePost};

@@ -5,10 +5,11 @@
 
 use super::*;
 use crate::domain::chooser::Chooser;
+use crate::domain::form::Form;
 use crate::domain::ids::{AgentId, DeliveryId, PostId, RequestId};
 use crate::domain::message::Kind;
 use crate::domain::post::Placement;
-use crate::domain::question::{Form, Outcome, State};
+use crate::domain::question::{Outcome, State};
 
 const NOW: Time = Time(1_000_000);
 /// Where the text stands: below every message that is not marked `below`.

@@ -10,8 +10,8 @@ use jiff::tz::TimeZone;
 use super::Exit;
 use super::options::client;
 use super::output::{self, indent, inert};
+use crate::domain::form::{Form, Mode};
 use crate::domain::ids::RequestId;
-use crate::domain::question::{Form, Mode};
 use crate::domain::text::excerpt;
 use crate::domain::time::Time;
 use crate::protocol::{self, Event, OpenQuestion};
@@ -97,7 +97,7 @@ pub(super) fn show<T: serde::Serialize>(
 fn describe_question(question: &OpenQuestion) -> String {
     let state = if question.waiting { "waiting" } else { "no longer waiting" };
     let mut lines = vec![question.question.trim_end().to_owned()];
-    lines.extend(Form { mode: question.mode, choices: question.choices.clone() }.listing());
+    lines.extend(Form::of_labels(question.mode, question.choices.clone()).listing());
     lines.extend((question.mode == Mode::Approval).then(|| "(an approval: yes or no)".to_owned()));
     lines.extend(question.files.iter().map(|file| format!("file: {}", file.name)));
     format!(

@@ -10,8 +10,8 @@ use crate::channels::guide::{Guide, Link};
 use crate::client::{Inquiry, Presence};
 use crate::config::{Changes, GUIDES, Layer, Local, SPEECH_SERVERS};
 use crate::domain::delivery::DeliveryStatus;
+use crate::domain::form::Form;
 use crate::domain::message::Content;
-use crate::domain::question::{Form, Mode};
 use crate::domain::text::Text;
 use crate::platform::home::Home;
 use crate::protocol::Progress;
@@ -67,7 +67,7 @@ impl Approvers {
         lines.extend(remark.map(str::to_owned));
         let text =
             format!("Change who can answer your agents? Deny unless this is you.\n{}", lines.join("\n"));
-        let form = Form { mode: Mode::Approval, choices: vec!["Allow".into(), "Deny".into()] };
+        let form = Form::approval("Allow", "Deny");
         let session = super::session(home, self.reach, Presence::Waiting)?;
         let asked = session.ask_once(Inquiry::new(Content::new(Text::plain(text)), form, timeout)).await;
         let last = asked.with_context(|| {

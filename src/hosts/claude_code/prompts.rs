@@ -5,11 +5,14 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::client::views::reply_text;
+use crate::domain::form::Form;
 use crate::domain::message::Content;
-use crate::domain::question::{Form, Mode};
 use crate::domain::text::Text;
 use crate::hosts::hook::request::Fingerprint;
-use crate::hosts::hook::{Decision, Event, Hook, Prompt, Result, decide};
+use crate::hosts::hook::{Decision, Event, Field, Hook, Prompt, Result, decide};
+
+const UNANSWERED: &str = "(No answer: the user did not reply to this question in time.)";
 
 /// The input of the tool by which the model asks the person questions.
 pub struct Questions(pub Value);
@@ -51,40 +54,38 @@ impl Questions {
 
 #[async_trait(?Send)]
 impl Prompt for Questions {
-    /// Asks one question at a time. Claude Code takes all the answers together, so there is no
-    /// decision unless every question is answered.
+    /// Claude Code takes all the answers together. If time runs out partway, it gets those that were
+    /// given, and is told that the rest were not.
     async fn relay(&self, hook: &Hook) -> Result<Option<Decision>> {
         let questions = Vec::<Question>::deserialize(&self.0["questions"]).unwrap_or_default();
-        let mut answers = Map::new();
-        for (number, question) in (1..).zip(&questions) {
-            let title = if questions.len() == 1 {
-                "question".into()
-            } else {
-                format!("question {number} of {}", questions.len())
-            };
-            let described = question.options.iter().filter(|choice| !choice.description.is_empty());
-            let details: String =
-                described.map(|choice| format!("\n- **{}**: {}", choice.label, choice.description)).collect();
-            let form = Form::new(
-                question.options.iter().map(|choice| choice.label.clone()).collect(),
-                question.multi_select,
-            );
-            let text = Text::markdown(format!("{}\n{details}", question.question));
-            let content = Content { title: Some(title), ..Content::new(text) };
-            let Some(answer) = hook.ask(&self.fingerprint(), content, form, number > 1).await? else {
-                return Ok(None);
-            };
-            answers.insert(
-                question.question.clone(),
-                crate::client::views::reply_text(&answer.reply, &hook.home).into(),
-            );
+        let fields = (1..).zip(&questions).map(|(number, question)| question.field(number, questions.len()));
+        let given = hook.ask_each(&self.fingerprint(), fields.collect()).await?;
+        if given.is_empty() {
+            return Ok(None);
         }
+        let texts = given.iter().map(|answer| reply_text(&answer.reply, &hook.home));
+        let texts = texts.chain(std::iter::repeat(UNANSWERED.to_owned()));
         let mut input = self.0.clone();
-        let answered = input
-            .as_object_mut()
-            .filter(|_| !answers.is_empty())
-            .map(|input| input.insert("answers".into(), answers.into()));
-        Ok(answered.map(|_| Decision::Allow { input: Some(input) }))
+        input["answers"] = questions.into_iter().map(|question| question.question).zip(texts).collect();
+        Ok(Some(Decision::Allow { input: Some(input) }))
+    }
+}
+
+impl Question {
+    fn field(&self, number: usize, count: usize) -> Field {
+        let title = if count == 1 { "question".into() } else { format!("question {number} of {count}") };
+        let described = self.options.iter().filter(|choice| !choice.description.is_empty());
+        let details: String =
+            described.map(|choice| format!("\n- **{}**: {}", choice.label, choice.description)).collect();
+        let text = Text::markdown(format!("{}\n{details}", self.question));
+        Field {
+            content: Content { title: Some(title), ..Content::new(text) },
+            form: Form::new(
+                self.options.iter().map(|choice| choice.label.clone()).collect(),
+                self.multi_select,
+            ),
+            request: None,
+        }
     }
 }
 
@@ -110,8 +111,8 @@ impl Prompt for Plan {
             None => "It has a plan, which only the desk shows, and wants to start on it.",
         });
         let content = Content { title: Some("plan".into()), details, ..Content::new(body) };
-        let form = Form { mode: Mode::Approval, choices: vec!["Approve".into(), "Keep planning".into()] };
-        let answer = hook.ask(&Self::fingerprint(), content, form, false).await?;
+        let field = Field { content, form: Form::approval("Approve", "Keep planning"), request: None };
+        let answer = hook.ask(&Self::fingerprint(), field).await?;
         Ok(answer.map(|answer| decide(&answer, Some(self.0.clone()))))
     }
 }

@@ -1,8 +1,9 @@
-//! Turns a tool call, given as `tool_name` and `tool_input`, into a [`Request`].
+//! Turns a tool call, given as `tool_name` and `tool_input`, into a [`Permission`].
 
 use serde_json::{Map, Value};
 
-use crate::hosts::hook::request::{Change, Command, Fingerprint, Grant, Request};
+use crate::domain::request::{Change, Shell, ShellCommand};
+use crate::hosts::hook::request::{FileEdit, Fingerprint, Grantable, Permission};
 use crate::hosts::hook::{Event, Payload};
 
 /// A host's tools that change one file, and the keys of their input. Such a tool may also have a
@@ -27,7 +28,7 @@ impl ToolCall {
 
     /// Returns the event that asks permission for this call.
     pub fn permission(&self) -> Event {
-        if self.tool.is_empty() { Event::Other } else { Event::Permission(self.request().into()) }
+        if self.tool.is_empty() { Event::Other } else { Event::Permission(self.parts().into()) }
     }
 
     /// Returns the event that says that this call has finished.
@@ -35,15 +36,21 @@ impl ToolCall {
         Event::ToolRan { call: self.fingerprint(), answers: Vec::new() }
     }
 
-    pub fn request(&self) -> Request {
+    pub fn parts(&self) -> Permission {
         let mut input = match &self.input {
             Value::Object(input) => input.clone(),
             other => Map::from_iter([("input".into(), other.clone())]),
         };
-        let change = self.edit().and_then(|(keys, _)| keys.take_change(&mut input));
-        let language = if self.tool.eq_ignore_ascii_case("powershell") { "powershell" } else { "sh" };
-        let command = take(&mut input, "command").map(|text| Command { language, text });
-        Request { fingerprint: self.fingerprint(), command, change, other_input: input, grant: self.grant() }
+        let edit = self.edit().and_then(|(keys, _)| keys.take_change(&mut input));
+        let shell = if self.tool.eq_ignore_ascii_case("powershell") { Shell::Powershell } else { Shell::Sh };
+        let command = take(&mut input, "command").map(|text| ShellCommand { shell, text });
+        Permission {
+            fingerprint: self.fingerprint(),
+            command,
+            edit,
+            other_input: input,
+            grantable: self.grantable(),
+        }
     }
 
     fn fingerprint(&self) -> Fingerprint {
@@ -62,15 +69,15 @@ impl ToolCall {
         Fingerprint { tool: self.tool.clone(), stable_input }
     }
 
-    fn grant(&self) -> Grant {
+    fn grantable(&self) -> Grantable {
         if let Some((_, path)) = self.edit() {
-            return Grant::File(path.into());
+            return Grantable::File(path.into());
         }
         let mut input = self.input.clone();
         // A command's description is only the model's comment on it, and changes from call to call.
         let is_shell = ["bash", "powershell"].contains(&self.tool.to_ascii_lowercase().as_str());
         input.as_object_mut().filter(|_| is_shell).and_then(|input| input.shift_remove("description"));
-        Grant::SameInput(input)
+        Grantable::SameInput(input)
     }
 
     /// If this call edits a file, returns the keys of its input and the file's path.
@@ -83,27 +90,30 @@ impl ToolCall {
 impl EditTools {
     /// Moves the path and the texts out of `input`. Anything else, such as `replace_all`, stays
     /// there so that it is still shown.
-    fn take_change(&self, input: &mut Map<String, Value>) -> Option<Change> {
-        let mut change = Change { files: vec![take(input, self.path)?], ..Change::default() };
-        self.take_texts(input, &mut change);
+    fn take_change(&self, input: &mut Map<String, Value>) -> Option<FileEdit> {
+        let mut whole = FileEdit {
+            change: Change { files: vec![take(input, self.path)?], ..Change::default() },
+            diff: Vec::new(),
+        };
+        self.take_texts(input, &mut whole);
         if let Some(Value::Array(edits)) = input.get_mut("edits") {
             for edit in edits.iter_mut().filter_map(Value::as_object_mut) {
-                change.diff.push("@@".into());
-                self.take_texts(edit, &mut change);
+                whole.diff.push("@@".into());
+                self.take_texts(edit, &mut whole);
             }
             if edits.iter().all(|edit| edit.as_object().is_some_and(Map::is_empty)) {
                 input.shift_remove("edits");
             }
         }
-        Some(change)
+        Some(whole)
     }
 
-    fn take_texts(&self, edit: &mut Map<String, Value>, change: &mut Change) {
+    fn take_texts(&self, edit: &mut Map<String, Value>, whole: &mut FileEdit) {
         for (sign, key) in [('-', self.old_text), ('+', self.new_text)] {
             // A line break at the end of either text is part of the change, and shows as an empty line.
-            take(edit, key).inspect(|text| change.add(sign, text.split('\n'), text.len()));
+            take(edit, key).inspect(|text| whole.add(sign, text.split('\n'), text.len()));
         }
-        take(edit, "content").inspect(|text| change.add('+', text.split_terminator('\n'), text.len()));
+        take(edit, "content").inspect(|text| whole.add('+', text.split_terminator('\n'), text.len()));
     }
 }
 

@@ -15,6 +15,7 @@ const FROM_PHONE: &str = "from-phone";
 const LAST_MESSAGE: &str = "last-message";
 const INBOX_LOCK: &str = "inbox.lock";
 const OUTAGE: &str = "outage";
+const GRANT_SECRET: &str = "grant-secret";
 const SPILLED: &str = "messages-";
 
 pub struct Conversation {
@@ -94,12 +95,19 @@ impl Conversation {
         fs::read_to_string(self.folder.join(LAST_MESSAGE)).ok()
     }
 
-    pub fn allow(&self, what: &Digest) {
-        self.write(&format!("allow-{what}"), "");
-    }
-
-    pub fn allows(&self, what: &Digest) -> bool {
-        self.folder.join(format!("allow-{what}")).exists()
+    /// A random value that goes into the key of each grant. It is deleted when the conversation ends, so
+    /// the grants end then even if no hub hears of it. It also keeps a password from being guessed by its key.
+    pub fn grant_secret(&self) -> String {
+        let path = self.folder.join(GRANT_SECRET);
+        let create = || {
+            self.create()?;
+            let draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+            fs::write(&draft, unguessable())?;
+            // If a parallel hook was first, its value stands.
+            let _ = draft.persist_noclobber(&path);
+            fs::read_to_string(&path)
+        };
+        fs::read_to_string(&path).or_else(|_| create()).unwrap_or_else(|_| unguessable())
     }
 
     /// Saves text that is too long for a hook's output. The file is deleted with the conversation.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::contract::Prompt;
-use super::request::{Fingerprint, Request};
+use super::request::{Fingerprint, Permission};
 
 /// Where an event comes from.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct Origin {
 pub enum Event {
     TurnBegan,
     /// The host asks whether a tool call may run, and the hook can answer.
-    Permission(Box<Request>),
+    Permission(Box<Permission>),
     /// The host shows some other prompt that the hook can answer.
     Prompt(Box<dyn Prompt>),
     /// The host shows a prompt that no hook can answer. The text describes it.

@@ -2,7 +2,7 @@
 //!
 //! Whatever goes wrong here, the hook prints no decision, and the host goes on as it would have.
 
-mod card;
+mod asking;
 mod contract;
 mod conversation;
 mod event;
@@ -28,6 +28,7 @@ use crate::domain::text::Text;
 use crate::platform::home::Home;
 use crate::protocol::{self, ErrorCode, Locate, Settle, Whereabouts};
 
+pub(super) use asking::Field;
 pub use contract::Output;
 pub(super) use contract::{Decision, Dialog, Hooks, Prompt, Resume};
 pub(super) use event::{Ending, EndingKind, Event, Origin};

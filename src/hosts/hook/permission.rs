@@ -1,28 +1,22 @@
-//! Puts a host's prompt to the person, and gives the host their decision.
+//! Puts a host's permission prompt to the person, and gives the host their decision.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use super::card::Card;
+use super::asking::Field;
 use super::contract::{Decision, Dialog, Output};
-use super::request::{Fingerprint, Request};
+use super::request::Permission;
 use super::{Hook, Result};
-use crate::client::{Inquiry, Presence};
+use crate::client::Presence;
+use crate::domain::form::{Answer, Form};
+use crate::domain::ids::{Digest, RequestId};
 use crate::domain::message::Content;
-use crate::domain::presence::{HostEvent, HostEventKind};
-use crate::domain::question::{Answer, Form, Mode};
+use crate::domain::request::Request;
 use crate::domain::secrets;
-use crate::domain::text::{Text, reveal};
-use crate::domain::time::{millis, minutes};
-use crate::platform::os::Interrupts;
-use crate::protocol::{ErrorCode, Locate, Progress, Settle};
+use crate::domain::text::reveal;
+use crate::protocol::{ErrorCode, UseGrant};
 
-/// A host without a dialog is stuck for as long as its hook waits, so the wait is cut short.
-const HEADLESS_TIMEOUT: Duration = minutes(15);
 const ALERT_BYTES: usize = 3000;
 
 impl Hook {
-    pub(super) async fn relay(&self, request: &Request) -> Result<Output> {
+    pub(super) async fn relay(&self, request: &Permission) -> Result<Output> {
         Ok(self.answer(self.permission(request).await?))
     }
 
@@ -31,72 +25,39 @@ impl Hook {
         decision.map(|decision| self.hooks.decision(decision)).unwrap_or_default()
     }
 
-    async fn permission(&self, request: &Request) -> Result<Option<Decision>> {
-        let scope = request.scope(&self.origin.folder);
-        if self.conversation.allows(&scope.digest) {
+    async fn permission(&self, permission: &Permission) -> Result<Option<Decision>> {
+        let request = permission.request(&self.origin.folder);
+        let key = permission.grant_key(&self.origin.folder, &self.conversation.grant_secret());
+        if self.is_covered(&request, &key).await? {
             return Ok(Some(Decision::Allow { input: None }));
         }
-        let card = Card::of(request, &self.origin.folder);
-        let body = Text::markdown(format!("{}\n“{}” covers {}.", card.summary, scope.label, scope.covers));
+        let mut form = Form::approval("Allow", "Deny");
+        form.choices.insert(1, permission.grant_choice(key));
+        let body = request.card_text(&form);
         let content =
-            Content { title: Some("permission".into()), details: card.change, ..Content::new(body) };
+            Content { title: Some("permission".into()), details: permission.diff(), ..Content::new(body) };
         // Waiting here would hide such a host's dialog from a person who is at the desk.
         let delays_dialog = self.hooks.dialog(&self.payload) == Dialog::AfterHook;
         let can_wait = content.check().is_ok() && (!delays_dialog || self.whereabouts().await?.is_unattended);
-        let form =
-            Form { mode: Mode::Approval, choices: vec!["Allow".into(), scope.label.into(), "Deny".into()] };
-        let answer =
-            if can_wait { self.ask(&request.fingerprint, content, form, false).await? } else { None };
-        let Some(answer) = answer else {
-            if !can_wait || delays_dialog {
-                let shown = secrets::clip(&reveal(&card.summary), ALERT_BYTES);
-                self.alert(&format!("It asks for permission.\n{shown}")).await?;
-            }
-            return Ok(None);
-        };
-        if answer.granted == Some(true) && answer.picked == [scope.label] {
-            self.conversation.allow(&scope.digest);
+        let field = Field { content, form, request: Some(Box::new(request.clone())) };
+        if can_wait && let Some(answer) = self.ask(&permission.fingerprint, field).await? {
+            return Ok(Some(decide(&answer, None)));
         }
-        Ok(Some(decide(&answer, None)))
+        if !can_wait || delays_dialog {
+            let shown = secrets::clip(&reveal(&request.summary()), ALERT_BYTES);
+            self.alert(&format!("It asks for permission.\n{shown}")).await?;
+        }
+        Ok(None)
     }
 
-    /// Asks the person on their phone. Returns `None` if time runs out or the desk takes over first.
-    /// A question that `follows_an_answer` is sent at once, since the person has their phone in hand.
-    pub(in crate::hosts) async fn ask(
-        &self,
-        call: &Fingerprint,
-        content: Content<PathBuf>,
-        form: Form,
-        follows_an_answer: bool,
-    ) -> Result<Option<Answer>> {
-        let dialog = self.hooks.dialog(&self.payload);
-        let (longest, at_once) = match dialog {
-            Dialog::Alongside => (Duration::MAX, follows_an_answer),
-            Dialog::AfterHook => (Duration::MAX, true),
-            Dialog::Absent { ask_at_once } => (HEADLESS_TIMEOUT, ask_at_once || follows_an_answer),
-        };
-        let timeout = self.settings().prompt_timeout.0.min(longest);
-        let key = call.key(&self.scope());
-        let watch = HostEvent { at_once, ..self.watch(HostEventKind::Prompt, key.clone()) };
-        let (session, leased) = (self.session(Presence::Waiting)?, self.session(Presence::Leased)?);
-        let mut interrupts = Interrupts::catch().map_err(|error| ErrorCode::Internal.because(error))?;
-        // The lease keeps the agent listed as present after this process has exited.
-        leased.call(crate::protocol::Renew { hold_ms: 0 }).await?;
-        let waited = tokio::select! {
-            waited = session.ask(Inquiry { bound: true, watch: Some(watch), ..Inquiry::new(content, form, timeout) }, timeout) => Some(session.conclude(waited?).await?),
-            _ = leased.call(Locate { set_away: None, hold_ms: millis(timeout + minutes(1)) }), if dialog == Dialog::AfterHook => None,
-            _ = interrupts.next() => None,
-            () = crate::platform::os::parent_death() => None,
-        };
-        let answer = match waited.map(|waited| waited.reply.progress) {
-            Some(progress) => {
-                session.acknowledge(progress.handed()).await;
-                if let Progress::Answered { answer, .. } = progress { Some(*answer) } else { None }
-            }
-            None => leased.call(Settle::Dismissed { key }).await.map(|_| None)?,
-        };
-        session.leave().await;
-        Ok(answer)
+    /// If the hub refuses to tell, as for a request that is too large, the person is asked.
+    async fn is_covered(&self, request: &Request, key: &Digest) -> Result<bool> {
+        let call = UseGrant { id: RequestId::fresh(), key: key.clone(), request: request.clone() };
+        match self.session(Presence::Leased)?.call(call).await {
+            Ok(coverage) => Ok(coverage.reply.covered),
+            Err(error) if error.code == ErrorCode::Unreachable => Err(error),
+            Err(_) => Ok(false),
+        }
     }
 }
 

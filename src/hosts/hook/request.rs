@@ -1,19 +1,23 @@
-//! A tool call that a host asks permission for, in a form that is the same for every host.
+//! A permission prompt as a host's module reads it, before it becomes a request for the hub.
 
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use crate::domain::form::{Choice, Effect};
+use crate::domain::grant::GrantOffer;
 use crate::domain::ids::Digest;
+use crate::domain::request::{Change, Request, RequestKind, ShellCommand};
+use crate::domain::text::Text;
 
-/// Every part of the call's input must be in `command`, `change` or `other_input`, because the
+/// Every part of the call's input must be in `command`, `edit` or `other_input`, because the
 /// person approves what those three show.
-pub struct Request {
+pub struct Permission {
     pub fingerprint: Fingerprint,
-    pub command: Option<Command>,
-    pub change: Option<Change>,
+    pub command: Option<ShellCommand>,
+    pub edit: Option<FileEdit>,
     pub other_input: Map<String, Value>,
-    pub grant: Grant,
+    pub grantable: Grantable,
 }
 
 /// Matches a prompt with the later event that says that its tool ran.
@@ -24,57 +28,71 @@ pub struct Fingerprint {
     pub stable_input: Value,
 }
 
-pub struct Command {
-    /// This names the shell as a Markdown code block would, such as `sh`.
-    pub language: &'static str,
-    pub text: String,
-}
-
-/// What a call does to files.
+/// What a call does to files, line by line.
 #[derive(Default)]
-pub struct Change {
-    pub files: Vec<String>,
+pub struct FileEdit {
+    pub change: Change,
     pub diff: Vec<String>,
-    pub removed: Size,
-    pub written: Size,
-}
-
-#[derive(Default)]
-pub struct Size {
-    pub lines: usize,
-    pub bytes: usize,
 }
 
 /// What the person can allow for the rest of the conversation.
-pub enum Grant {
+pub enum Grantable {
     /// The grant covers any edit to the file at this path.
     File(String),
     /// The grant covers calls of the same tool with exactly this input.
     SameInput(Value),
 }
 
-/// A grant as it is offered to the person and then stored.
-pub struct Scope {
-    pub label: &'static str,
-    pub covers: &'static str,
-    pub digest: Digest,
-}
-
-impl Request {
-    pub fn scope(&self, folder: &Path) -> Scope {
-        let folder = folder.to_string_lossy();
-        match &self.grant {
-            Grant::File(path) => Scope {
-                label: "Allow edits to this file",
-                covers: "any further change to this one file, until the conversation ends",
-                digest: Digest::of(&("edit", folder, path)),
-            },
-            Grant::SameInput(input) => Scope {
-                label: "Allow same in this conversation",
-                covers: "exactly this request again, in this folder, until the conversation ends",
-                digest: Digest::of(&(&self.fingerprint.tool, folder, sorted(input))),
-            },
+impl Permission {
+    pub fn request(&self, folder: &Path) -> Request {
+        let tool = self.fingerprint.tool.clone();
+        let kind = match tool.to_ascii_lowercase().as_str() {
+            _ if self.edit.is_some() => RequestKind::FileEdit,
+            "bash" | "powershell" => RequestKind::Command,
+            "read" | "grep" | "glob" => RequestKind::Read,
+            "webfetch" | "websearch" => RequestKind::Fetch,
+            _ => RequestKind::Other,
+        };
+        let arguments: Vec<_> =
+            self.other_input.iter().map(|(key, value)| format!("{key}: {value:#}")).collect();
+        Request {
+            kind,
+            tool,
+            folder: folder.display().to_string(),
+            command: self.command.clone(),
+            change: self.edit.as_ref().map(|edit| edit.change.clone()),
+            arguments: arguments.join("\n"),
         }
+    }
+
+    pub fn diff(&self) -> Option<Text> {
+        let edit = self.edit.as_ref().filter(|edit| !edit.diff.is_empty())?;
+        Some(Text::code_in("diff", &edit.diff.join("\n")))
+    }
+
+    /// The key of the grant that would cover this call. `secret` is the conversation's own.
+    pub fn grant_key(&self, folder: &Path, secret: &str) -> Digest {
+        let folder = folder.to_string_lossy();
+        match &self.grantable {
+            Grantable::File(path) => Digest::of(&(secret, "edit", folder, path)),
+            Grantable::SameInput(input) => {
+                Digest::of(&(secret, &self.fingerprint.tool, folder, sorted(input)))
+            }
+        }
+    }
+
+    /// The choice that gives the grant with this key.
+    pub fn grant_choice(&self, key: Digest) -> Choice {
+        let (label, covers) = match self.grantable {
+            Grantable::File(_) => ("Allow edits to this file", "any further change to this one file"),
+            Grantable::SameInput(_) => {
+                ("Allow same in this conversation", "exactly this request again, in this folder")
+            }
+        };
+        Choice::new(
+            label,
+            Effect::Grant(GrantOffer { key, covers: format!("{covers}, until the conversation ends") }),
+        )
     }
 }
 
@@ -85,10 +103,10 @@ impl Fingerprint {
     }
 }
 
-impl Change {
+impl FileEdit {
     /// Adds lines to the diff and counts them. `sign` is `-` for removed lines and `+` for written ones.
     pub fn add<'a>(&mut self, sign: char, lines: impl Iterator<Item = &'a str>, bytes: usize) {
-        let size = if sign == '-' { &mut self.removed } else { &mut self.written };
+        let size = if sign == '-' { &mut self.change.removed } else { &mut self.change.written };
         size.bytes += bytes;
         for line in lines.filter(|_| bytes > 0) {
             size.lines += 1;

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::delivery::DeliveryStatus;
+use crate::domain::form::{Form, Mode};
 use crate::domain::ids::{Code, Digest, MessageId, RequestId};
 use crate::domain::limits::{self, Invalid};
 use crate::domain::message::{Content, Kind};
-use crate::domain::question::{Form, Mode, Outcome, Question, State};
+use crate::domain::question::{Outcome, Question, State};
 use crate::domain::text::excerpt;
 use crate::protocol::{Ask, ErrorCode, Progress, Report};
 
@@ -28,6 +29,9 @@ impl Transaction<'_> {
             return self.resume(caller, &ask.id, Some(timeout));
         }
         ask.form.check()?;
+        if ask.request.is_some() && !ask.form.is_approval() {
+            return Err(ErrorCode::Invalid.because("A question about a request has to be an approval."));
+        }
         let caller = &self.narrowed(caller, ask.channel.as_deref())?;
         let content = self.accept(caller, ask.content)?;
         let bound_to = match (ask.bound || ask.form.mode == Mode::Approval, &caller.client) {
@@ -68,7 +72,7 @@ impl Transaction<'_> {
             remind_at: (!self.remind_after.is_zero()).then(|| self.now + self.remind_after),
             stopped_at: None,
         };
-        self.store.add_question(&question, fingerprint.as_ref())?;
+        self.store.add_question(&question, fingerprint.as_ref(), ask.request.as_deref())?;
         self.changed.push(Topic::Timers);
         Ok(question.message)
     }

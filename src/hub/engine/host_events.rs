@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::card::SETTLED_AT_DESK;
+use crate::domain::form::Answer;
 use crate::domain::ids::MessageId;
 use crate::domain::ids::RequestId;
 use crate::domain::presence::{HostEvent, HostEventKind, Presence, TrackedEvent, Verdict};
-use crate::domain::question::{Answer, Outcome, State};
+use crate::domain::question::{Outcome, State};
 use crate::domain::text::excerpt;
 use crate::domain::time::Time;
 use crate::protocol::{ErrorCode, Settle};
@@ -95,6 +96,9 @@ impl Transaction<'_> {
     }
 
     pub fn settle_at_desk(&mut self, caller: &KnownCaller, settle: &Settle) -> Result<()> {
+        if let Settle::End = settle {
+            self.store.end_grants(&caller.agent.id)?;
+        }
         for tracked in self.store.unsettled(&caller.agent.id)? {
             let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.watch;
             let (applies, ran_with) = match settle {

@@ -9,6 +9,7 @@ mod asking;
 mod chats;
 mod failures;
 mod files;
+mod grants;
 mod host_events;
 mod inbound;
 mod inbox;

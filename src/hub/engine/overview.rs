@@ -11,18 +11,19 @@ use crate::domain::text::Unit;
 use crate::protocol::{DeliveryRecord, Event, EventKind, OpenQuestion};
 
 /// Keeps `history` small however long the messages were.
-const HISTORY_TEXT_BYTES: usize = 4000;
+pub(super) const HISTORY_TEXT_BYTES: usize = 4000;
 
 impl Transaction<'_> {
     pub fn list(&self) -> Result<Vec<OpenQuestion>> {
-        let view = |question: Question, content: Content| OpenQuestion {
+        let view = |question: Question, content: Content, request| OpenQuestion {
             id: question.id,
             code: question.code,
             question: content.full_text(),
             agent: question.agent.name,
             agent_id: question.agent.id,
             mode: question.form.mode,
-            choices: question.form.choices,
+            choices: question.form.labels().cloned().collect(),
+            request,
             files: content.files,
             waiting: question.state == State::Waiting,
             asked_at: question.asked_at,
@@ -80,6 +81,16 @@ impl Transaction<'_> {
             text: utterance.text,
             files: Vec::new(),
             outcome: utterance.progress.to_string(),
+            deliveries: Vec::new(),
+        }));
+        events.extend(self.store.recent_grant_uses(limit)?.into_iter().rev().map(|used| Event {
+            at: used.at,
+            kind: EventKind::Remark,
+            from: used.agent_name,
+            code: None,
+            text: used.summary,
+            files: Vec::new(),
+            outcome: format!("Allowed by the grant that {} gave on #{}.", used.given_by, used.code),
             deliveries: Vec::new(),
         }));
         events.sort_by_key(|event| (event.at, event.kind == EventKind::Remark));

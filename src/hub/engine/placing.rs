@@ -7,11 +7,12 @@ use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::card::describe;
 use crate::domain::chooser::{Chooser, Target};
 use crate::domain::delivery::Purpose;
+use crate::domain::form::{Answer, Mode};
 use crate::domain::ids::{AccountId, Code, EventId, RequestId};
 use crate::domain::inbound::{About, Disposition, InboxItem, Medium, Reply};
 use crate::domain::limits::{self, Invalid};
 use crate::domain::message::{Agent, Content, Kind};
-use crate::domain::question::{Answer, Mode, Outcome, Question, State};
+use crate::domain::question::{Outcome, Question, State};
 use crate::domain::text::{Text, Unit, excerpt};
 use crate::domain::time::Time;
 use crate::protocol::{ErrorCode, Respond, Responded, Tell};
@@ -151,6 +152,7 @@ impl Transaction<'_> {
             shown_from,
             remind_at,
         )?;
+        self.record_grant(&question, &answer)?;
         let (code, agent) = (question.code.clone(), question.agent.clone());
         self.transition(question, State::Closed(Outcome::Answered(Box::new(answer))))?;
         self.changed.push(Topic::Inbox(agent.id.clone()));

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use crate::domain::failure::Class;
 use crate::domain::ids::{EntryId, MessageId};
+use crate::domain::message::Content;
 use crate::domain::presence::HostEvent;
+use crate::domain::text::Text;
 use crate::domain::time::Time;
 use crate::hub::Hub;
 use crate::hub::connections::{Connection, Resolved};
@@ -168,6 +170,11 @@ impl ServeAgent for Notify {
 
 impl ServeAgent for Ask {
     async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Report> {
+        if let Some(request) = self.request.take() {
+            self.content.body = request.card_text(&self.form);
+            self.content.check()?;
+            self.request = Some(Box::new(visit.screen_request(*request).await?));
+        }
         visit.screen(&mut self.content, Some(&mut self.form)).await?;
         visit.prepare(&mut self.watch);
         let patience = self.patience;
@@ -178,6 +185,14 @@ impl ServeAgent for Ask {
             waiters.expect(message);
         }
         Ok(report)
+    }
+}
+
+impl ServeAgent for UseGrant {
+    async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Coverage> {
+        Content::<()>::new(Text::markdown(self.request.summary())).check()?;
+        self.request = visit.screen_request(self.request).await?;
+        visit.enter(|tx, caller| tx.use_grant(caller, &self)).map(|(covered, _)| Coverage { covered })
     }
 }
 

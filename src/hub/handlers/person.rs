@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::agent::{Serve, channel_status};
 use crate::channels::{Inbound, desktop};
 use crate::domain::button::Press;
-use crate::domain::question::Mode;
+use crate::domain::form::Mode;
 use crate::domain::shell;
 use crate::domain::text::markdown;
 use crate::hub::Hub;

@@ -47,6 +47,7 @@ pub fn router(hub: Arc<Hub>) -> Router {
         .merge(call::<Pressed>())
         .merge(call::<ForAgent<Locate>>())
         .merge(call::<ForAgent<Settle>>())
+        .merge(call::<ForAgent<UseGrant>>())
         .merge(call::<List>())
         .merge(call::<Respond>())
         .merge(call::<History>())

@@ -8,9 +8,10 @@ use std::io;
 use std::sync::Arc;
 
 use super::agent::Visit;
+use crate::domain::form::{Choice, Effect, Form};
 use crate::domain::ids::{FileId, unguessable};
 use crate::domain::message::{Attachment, Content};
-use crate::domain::question::Form;
+use crate::domain::request::Request;
 use crate::domain::secrets::files::{Holding, inspect, is_credential_name};
 use crate::domain::secrets::{self, Own, Purpose};
 use crate::domain::shell;
@@ -38,7 +39,7 @@ impl Visit<'_> {
         let screen = Screen { purpose, own: Arc::new(self.own_credentials()) };
         if let Some(form) = form {
             form.check()?;
-            form.choices = screen.choices(&form.choices);
+            screen.choices(&mut form.choices);
         }
         if let Some(title) = &mut content.title {
             *title = screen.text(Text::plain(&*title)).await?.source;
@@ -54,6 +55,13 @@ impl Visit<'_> {
             }
         }
         Ok(())
+    }
+
+    pub async fn screen_request(&self, request: Request) -> Result<Request> {
+        let screen = Screen { purpose: Purpose::Approval, own: Arc::new(self.own_credentials()) };
+        let is_short = request.summary().len() <= MOST_BYTES_INLINE;
+        let work = move || request.screened(|text| screen.line(text));
+        if is_short { Ok(work()) } else { off_loop(work).await }
     }
 
     /// An agent may pass on a log or an environment that holds farhail's own credentials.
@@ -157,13 +165,15 @@ impl Screen {
     }
 
     /// Choices that differ only in a masked part are numbered, so that they can still be told apart.
-    fn choices(&self, choices: &[String]) -> Vec<String> {
-        let shown: Vec<_> = choices.iter().map(|choice| self.line(choice)).collect();
-        let label = |(number, choice): (usize, &String)| {
-            let is_repeated = shown.iter().filter(|other| *other == choice).count() > 1;
-            if is_repeated { format!("{choice} ({number})") } else { choice.clone() }
-        };
-        (1..).zip(&shown).map(label).collect()
+    fn choices(&self, choices: &mut [Choice]) {
+        let shown: Vec<_> = choices.iter().map(|choice| self.line(&choice.label)).collect();
+        for ((number, choice), label) in (1..).zip(choices).zip(&shown) {
+            let is_repeated = shown.iter().filter(|other| *other == label).count() > 1;
+            choice.label = if is_repeated { format!("{label} ({number})") } else { label.clone() };
+            if let Effect::Grant(offer) = &mut choice.effect {
+                offer.covers = self.line(&offer.covers);
+            }
+        }
     }
 }
 

@@ -94,3 +94,24 @@ INSERT OR IGNORE INTO file_holders
         UNION SELECT f.id, agent FROM inbox, json_each(item, '$.reply.files') AS sent
             JOIN files f ON f.id = sent.value ->> '$.id')
     WHERE token != '' AND token NOT LIKE '%:%';
+
+ALTER TABLE questions ADD request TEXT; -- JSON Request, on an approval of a tool call
+
+CREATE TABLE grants (
+    agent TEXT NOT NULL,
+    key TEXT NOT NULL,
+    covers TEXT NOT NULL,
+    code TEXT NOT NULL, -- of the question on which it was given
+    given_by TEXT NOT NULL,
+    given_at INTEGER NOT NULL,
+    PRIMARY KEY (agent, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE grant_uses (
+    id TEXT NOT NULL UNIQUE,
+    agent_name TEXT NOT NULL,
+    code TEXT NOT NULL,
+    given_by TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    summary TEXT NOT NULL
+) STRICT;

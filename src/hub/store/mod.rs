@@ -6,6 +6,7 @@ mod chats;
 mod columns;
 mod deliveries;
 mod files;
+mod grants;
 mod host_events;
 mod inbound_events;
 mod inbox;

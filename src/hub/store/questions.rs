@@ -8,6 +8,7 @@ use crate::domain::chooser::Chooser;
 use crate::domain::ids::{AgentId, Code, Digest, MessageId};
 use crate::domain::message::{Agent, Content};
 use crate::domain::question::Question;
+use crate::domain::request::Request;
 use crate::domain::time::Time;
 
 /// Read by position, since looking each up by name takes as long as the rest of a query.
@@ -17,11 +18,16 @@ const COLUMNS: &str = "message, id, code, agent, agent_name, excerpt, form, boun
 const OPEN_IN_ORDER: &str = "WHERE message IN (SELECT message FROM questions WHERE open) ORDER BY message";
 
 impl Tx<'_> {
-    pub fn add_question(&self, q: &Question, fingerprint: Option<&Digest>) -> Result<bool> {
+    pub fn add_question(
+        &self,
+        q: &Question,
+        fingerprint: Option<&Digest>,
+        request: Option<&Request>,
+    ) -> Result<bool> {
         self.run(
             "INSERT INTO questions (message, id, code, agent, agent_name, excerpt, form, fingerprint,
-                bound_to, asked_at, wait_until, open_until, remind_at, open, state)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)",
+                bound_to, asked_at, wait_until, open_until, remind_at, open, state, request)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?)",
             params![
                 q.message,
                 q.id,
@@ -36,7 +42,8 @@ impl Tx<'_> {
                 q.wait_until,
                 q.open_until,
                 q.remind_at,
-                Json(&q.state)
+                Json(&q.state),
+                request.map(Json)
             ],
         )
     }
@@ -71,11 +78,17 @@ impl Tx<'_> {
         self.all(&select(OPEN_IN_ORDER), [], question)
     }
 
-    /// The same, each as `view` makes it of the question and its whole text.
-    pub fn view_open_questions<T>(&self, view: impl Fn(Question, Content) -> T) -> Result<Vec<T>> {
+    /// The same, each as `view` makes it of the question, its whole text and its request.
+    pub fn view_open_questions<T>(
+        &self,
+        view: impl Fn(Question, Content, Option<Request>) -> T,
+    ) -> Result<Vec<T>> {
         let content = "SELECT content FROM messages WHERE messages.id = message";
-        let sql = format!("SELECT {COLUMNS}, ({content}) FROM questions {OPEN_IN_ORDER}");
-        self.all(&sql, [], |row| Ok(view(question(row)?, json(row, 14)?)))
+        let sql = format!("SELECT {COLUMNS}, ({content}), request FROM questions {OPEN_IN_ORDER}");
+        self.all(&sql, [], |row| {
+            let request: Option<Json<Request>> = row.get(15)?;
+            Ok(view(question(row)?, json(row, 14)?, request.map(|request| request.0)))
+        })
     }
 
     pub fn open_questions_of(&self, agent: &AgentId) -> Result<Vec<Question>> {

@@ -59,6 +59,8 @@ impl Tx<'_> {
             "DELETE FROM inbound_events WHERE at < ?",
             "DELETE FROM intake WHERE ready_at < ?",
             "DELETE FROM rival_signs WHERE until < ?",
+            "DELETE FROM grant_uses WHERE at < ?",
+            "DELETE FROM grants WHERE agent IN (SELECT id FROM agents WHERE seen_at < ?)",
             "DELETE FROM utterances WHERE at < ?",
             "DELETE FROM messages AS m WHERE created_at < ?1
              AND NOT EXISTS (SELECT 1 FROM questions WHERE message = m.id AND (open OR stopped_at >= ?1))

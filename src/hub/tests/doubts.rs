@@ -2,10 +2,10 @@
 
 use super::stage::{Shown, Stage, place};
 use crate::domain::delivery::Track;
+use crate::domain::form::Form;
 use crate::domain::ids::{Digest, MessageId, PostId};
 use crate::domain::inbound::{Context, Echo};
 use crate::domain::layout::Slot;
-use crate::domain::question::Form;
 use crate::domain::time::{hours, minutes};
 use crate::hub::engine::Next;
 

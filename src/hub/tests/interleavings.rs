@@ -13,9 +13,10 @@ use proptest::test_runner::RngSeed;
 use super::stage::{Shown, Stage};
 use crate::domain::card::Subject;
 use crate::domain::chooser::Target;
+use crate::domain::form::{Form, Mode};
 use crate::domain::ids::MessageId;
 use crate::domain::inbound::{About, Context};
-use crate::domain::question::{Form, Mode, Outcome, State};
+use crate::domain::question::{Outcome, State};
 use crate::domain::time::minutes;
 use crate::hub::engine::InboundEvent;
 
@@ -94,7 +95,7 @@ impl World {
             Step::Ask { agent, approval, seconds } => {
                 let number = self.asked.len();
                 let choices = vec![format!("choice {number}"), format!("other {number}")];
-                let form = Form { mode: if approval { Mode::Approval } else { Mode::Single }, choices };
+                let form = Form::of_labels(if approval { Mode::Approval } else { Mode::Single }, choices);
                 let message = stage.ask(
                     AGENTS[agent],
                     &format!("Question {number}?"),
@@ -136,7 +137,7 @@ impl World {
             return;
         }
         let text = match (way, question.form.mode) {
-            (Way::Tap, _) => question.form.choices[0].clone(),
+            (Way::Tap, _) => question.form.choices[0].label.clone(),
             (_, Mode::Approval) => "yes".into(),
             _ => format!("text {} for {}", self.undelivered.len() + self.delivered.len(), question.message),
         };

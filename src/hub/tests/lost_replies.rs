@@ -1,9 +1,9 @@
 //! A service can show a card and fail to say so. The person must still learn how it ended.
 
 use super::stage::{Stage, place};
+use crate::domain::form::Form;
 use crate::domain::ids::{Digest, MessageId, Position};
 use crate::domain::inbound::Echo;
-use crate::domain::question::Form;
 use crate::domain::time::hours;
 
 fn unconfirmed_card() -> (Stage, MessageId) {

@@ -14,10 +14,11 @@ use crate::domain::abilities::Abilities;
 use crate::domain::arrival::Arrival;
 use crate::domain::button::{Action, Press};
 use crate::domain::delivery::Track;
+use crate::domain::form::Form;
 use crate::domain::ids::*;
 use crate::domain::inbound::{Act, Context, InboxItem, Part, Reply, Shelf, Standing};
 use crate::domain::message::{Content, Destination, Origin, Place};
-use crate::domain::question::{Form, Question};
+use crate::domain::question::Question;
 use crate::domain::text::Text;
 use crate::domain::time::{Time, millis};
 use crate::hub::connections::Connection;
@@ -119,6 +120,7 @@ impl Stage {
                     id: RequestId::fresh(),
                     content,
                     form,
+                    request: None,
                     bound: false,
                     alone: false,
                     watch: None,

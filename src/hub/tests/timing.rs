@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::stage::Stage;
+use crate::domain::form::Form;
 use crate::domain::inbound::{About, Context};
 use crate::domain::limits;
-use crate::domain::question::{Form, Outcome};
+use crate::domain::question::Outcome;
 use crate::domain::time::{hours, minutes};
 use crate::protocol::ErrorCode;
 

@@ -125,6 +125,42 @@ async fn a_grant_ends_with_its_conversation() {
 }
 
 #[tokio::test]
+async fn a_grant_outlasts_the_hub_but_not_a_conversation_that_ends_while_no_hub_runs() {
+    let desk = Desk::away().await;
+    let (hook, card) = desk.prompt(CLAUDE, "npm test").await;
+    desk.phone.tap(&card, ALLOW_SAME).await;
+    assert_allows(&hook.finish().await);
+    desk.home.farhail(&["hub", "stop"]).succeeds().await;
+    assert_allows(&desk.finish(CLAUDE, CLAUDE.request_to_run("npm test")).await);
+    assert_has(desk.home.farhail(&["history"]).succeeds().await.stdout, "Allowed by the grant");
+
+    desk.home.farhail(&["hub", "stop"]).succeeds().await;
+    desk.tell(CLAUDE, CLAUDE.end()).await;
+    let _hook = desk.start(CLAUDE, CLAUDE.request_to_run("npm test")).await;
+    assert_eq!(desk.home.question("npm test").await["waiting"], true);
+}
+
+#[tokio::test]
+async fn the_hub_keeps_a_request_as_data_and_never_its_credentials() {
+    let desk = Desk::away().await;
+    let request = || CLAUDE.request_to_run("mysql -pstaging0123456789 shop");
+    let hook = desk.start(CLAUDE, request()).await;
+    let card = desk.phone.card("mysql").await;
+    let stored = |sql: &str| -> String {
+        let store = rusqlite::Connection::open(desk.home.path.join("store.sqlite")).unwrap();
+        store.query_row(sql, [], |row| row.get(0)).unwrap()
+    };
+    desk.phone.tap(&card, ALLOW_SAME).await;
+    assert_allows(&hook.finish().await);
+    assert_allows(&desk.finish(CLAUDE, request()).await);
+    desk.home.farhail(&["hub", "stop"]).succeeds().await;
+
+    assert_eq!(stored("SELECT request ->> 'kind' FROM questions"), "command");
+    assert_eq!(stored("SELECT request ->> '$.command.text' FROM questions"), "mysql -pstag…[17-chars] shop");
+    assert_has(stored("SELECT summary FROM grant_uses"), "mysql -pstag…[17-chars] shop");
+}
+
+#[tokio::test]
 async fn commands_that_differ_only_in_a_masked_part_are_not_the_same() {
     let desk = Desk::away().await;
     let hook = desk.start(CLAUDE, CLAUDE.request_to_run("API_TOKEN=staging0123456789 ./deploy")).await;

@@ -51,6 +51,21 @@ async fn several_questions_are_answered_by_button_by_ticks_and_in_words() {
 }
 
 #[tokio::test]
+async fn earlier_answers_are_kept_when_a_later_question_times_out() {
+    let desk = Desk::away().await;
+    let questions =
+        json!([question("Which flour?", &["Rye"], false), question("Which shape?", &["Long"], false)]);
+    let hook = desk.start(CLAUDE, CLAUDE.request("AskUserQuestion", &json!({"questions": questions}))).await;
+    let flour = desk.phone.card("Which flour?").await;
+    desk.configure(json!({"promptTimeout": "300ms"}));
+    desk.phone.tap(&flour, "Rye").await;
+
+    let answers = &decision(&hook.finish().await)["updatedInput"]["answers"];
+    assert_eq!(answers["Which flour?"], "Rye");
+    assert_has(answers["Which shape?"].as_str().unwrap(), "No answer");
+}
+
+#[tokio::test]
 async fn a_question_answered_at_the_desk_is_settled() {
     let desk = Desk::away().await;
     let mut input = json!({"questions": [question("Which flour?", &["Rye", "Spelt"], false)]});

@@ -1,0 +1,55 @@
+//! The grants that are in force, and each time that one was used.
+
+use rusqlite::{Row, params};
+
+use super::{Result, Tx};
+use crate::domain::grant::{Grant, GrantOffer, GrantUse};
+use crate::domain::ids::{AgentId, Digest, RequestId};
+
+impl Tx<'_> {
+    pub fn save_grant(&self, grant: &Grant) -> Result<bool> {
+        self.run(
+            "INSERT OR REPLACE INTO grants (agent, key, covers, code, given_by, given_at) VALUES (?, ?, ?, ?, ?, ?)",
+            params![grant.agent, grant.offer.key, grant.offer.covers, grant.code, grant.given_by, grant.given_at],
+        )
+    }
+
+    pub fn grant(&self, agent: &AgentId, key: &Digest) -> Result<Option<Grant>> {
+        let read = |row: &Row| {
+            Ok(Grant {
+                agent: row.get("agent")?,
+                offer: GrantOffer { key: row.get("key")?, covers: row.get("covers")? },
+                code: row.get("code")?,
+                given_by: row.get("given_by")?,
+                given_at: row.get("given_at")?,
+            })
+        };
+        self.first("SELECT * FROM grants WHERE agent = ? AND key = ?", params![agent, key], read)
+    }
+
+    pub fn end_grants(&self, agent: &AgentId) -> Result<bool> {
+        self.run("DELETE FROM grants WHERE agent = ?", [agent])
+    }
+
+    /// A call that is repeated has the same `id`, and is recorded once.
+    pub fn add_grant_use(&self, id: &RequestId, used: &GrantUse) -> Result<bool> {
+        self.run(
+            "INSERT OR IGNORE INTO grant_uses (id, agent_name, code, given_by, summary, at) VALUES (?, ?, ?, ?, ?, ?)",
+            params![id, used.agent_name, used.code, used.given_by, used.summary, used.at],
+        )
+    }
+
+    /// Newest first.
+    pub fn recent_grant_uses(&self, limit: u32) -> Result<Vec<GrantUse>> {
+        let read = |row: &Row| {
+            Ok(GrantUse {
+                agent_name: row.get("agent_name")?,
+                code: row.get("code")?,
+                given_by: row.get("given_by")?,
+                summary: row.get("summary")?,
+                at: row.get("at")?,
+            })
+        };
+        self.all("SELECT * FROM grant_uses ORDER BY rowid DESC LIMIT ?", [limit], read)
+    }
+}
