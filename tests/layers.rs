@@ -28,6 +28,8 @@ fn forbidden() -> Vec<(&'static str, String)> {
         ("protocol", format!(r"\b({NETWORK}|rusqlite)::")),
         ("hub/store", format!(r"\b({NETWORK})::|crate::(channels|config|platform|protocol|hub::engine)\b")),
         ("hub/engine", format!(r"\b({NETWORK}|rusqlite)::|crate::(channels|config|platform|speech)\b")),
+        ("hub", "(?i)telegram|slack|discord|ntfy|reason.contains".into()),
+        ("hosts/hook", "(?i)claude|codex|gemini|cursor".into()),
         ("frontends", r"crate::hub::\w+::|\brusqlite::".into()),
         ("frontends/mcp", "(?i)simple.?notify|ping.?a.?human|ntfy|termux|android|telegram".into()),
     ]

@@ -34,14 +34,15 @@ pub use layer::Layer;
 pub use local::{Local, Provenance, is_settings_variable};
 pub use source::Source;
 
-/// Gives each channel a section in the settings and a place in the wizard, the set-up page, the flags and
-/// `doctor`.
+/// Gives each channel a section in the settings and a place in `doctor`. A `guided` one has a `GUIDE`, and so
+/// also gets a place in the wizard, the set-up page and the flags.
 macro_rules! register {
-    ($($service:ident),+) => {
+    (guided: [$($service:ident),+], by_hand: [$($by_hand:ident),*]) => {
         #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
         #[serde(default, rename_all = "camelCase")]
         pub struct Settings {
             $(pub $service: channels::$service::Settings,)+
+            $(pub $by_hand: channels::$by_hand::Settings,)*
             pub desktop: channels::desktop::Settings,
             pub tts: speech::Tts,
             pub keys: speech::Keys,
@@ -61,7 +62,9 @@ macro_rules! register {
         impl Settings {
             /// Returns the accounts of all channels that reach a phone.
             pub fn accounts(&self) -> impl Iterator<Item = Result<Account, Incomplete>> {
-                [$(self.$service.accounts(&self.network)),+].into_iter().flatten()
+                [$(self.$service.accounts(&self.network),)+ $(self.$by_hand.accounts(&self.network),)*]
+                    .into_iter()
+                    .flatten()
             }
 
             pub fn accounts_of(&self, channel: &str) -> Vec<Result<Account, Incomplete>> {
@@ -74,7 +77,7 @@ macro_rules! register {
     };
 }
 
-register!(ntfy, telegram, slack, discord);
+register!(guided: [ntfy, telegram, slack, discord], by_hand: []);
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]

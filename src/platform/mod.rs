@@ -9,5 +9,4 @@ pub mod keyboard;
 pub mod net;
 pub mod os;
 pub mod session_environment;
-pub mod termux;
 pub mod websocket;

@@ -30,6 +30,8 @@ pub enum ErrorCode {
     Forbidden,
     /// Nothing can be stored at present, as on a full disk.
     Storage,
+    /// Another program is listening to the same bot or topic.
+    Rival,
     #[serde(other)]
     Internal,
 }

@@ -47,7 +47,7 @@ impl Permission {
     pub fn request(&self, folder: &Path) -> Request {
         let tool = self.fingerprint.tool.clone();
         let kind = match tool.to_ascii_lowercase().as_str() {
-            _ if self.edit.is_some() => RequestKind::FileEdit,
+            _ if self.edit.is_some() => RequestKind::Edit,
             "bash" | "powershell" => RequestKind::Command,
             "read" | "grep" | "glob" => RequestKind::Read,
             "webfetch" | "websearch" => RequestKind::Fetch,

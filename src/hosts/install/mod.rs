@@ -21,7 +21,6 @@ use super::Host;
 use crate::channels::guide::{Finding, Health};
 use crate::platform::home::Home;
 
-pub use super::HOSTS;
 pub(super) use edit::Edit;
 pub use plan::Plan;
 pub use wiring::Wiring;

@@ -13,7 +13,7 @@ use crate::domain::text::excerpt;
 use crate::protocol::{Ask, ErrorCode, Progress, Report};
 
 /// A client and the hub count the same wait from slightly different moments.
-const CLOCK_SLACK: Duration = Duration::from_millis(250);
+const CLOCK_MARGIN: Duration = Duration::from_millis(250);
 
 impl Transaction<'_> {
     /// A repeat of an open question joins it, unless some call `is_waiting` on that one. Then it is
@@ -121,7 +121,7 @@ impl Transaction<'_> {
         let question = self.own_question(caller, id)?;
         let message = question.message;
         if question.is_open() {
-            let gave_up = question.bound_to.is_some() && question.wait_until <= self.now + CLOCK_SLACK;
+            let gave_up = question.bound_to.is_some() && question.wait_until <= self.now + CLOCK_MARGIN;
             self.transition(
                 question,
                 State::Closed(if gave_up { Outcome::GivenUp } else { Outcome::Withdrawn }),

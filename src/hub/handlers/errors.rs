@@ -24,7 +24,7 @@ impl IntoResponse for Error {
             ErrorCode::Invalid => StatusCode::BAD_REQUEST,
             ErrorCode::Forbidden => StatusCode::FORBIDDEN,
             ErrorCode::NotFound => StatusCode::NOT_FOUND,
-            ErrorCode::Closed | ErrorCode::Outdated => StatusCode::CONFLICT,
+            ErrorCode::Closed | ErrorCode::Outdated | ErrorCode::Rival => StatusCode::CONFLICT,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::Refused => StatusCode::BAD_GATEWAY,
             ErrorCode::Settings | ErrorCode::Unreachable | ErrorCode::Storage | ErrorCode::Internal => {

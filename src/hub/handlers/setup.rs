@@ -50,7 +50,7 @@ impl ServeAgent for Pair {
             let paired = hub.pairings.0.lock().get(&key).cloned().flatten();
             match connection.deafness.lock().as_ref().filter(|_| paired.is_none()) {
                 // A diversion is no reason to give up, since set-up may only just have removed it.
-                Some(failure) if failure.class == Class::Rival => Err(ErrorCode::Refused.because(RIVAL)),
+                Some(failure) if failure.class == Class::Rival => Err(ErrorCode::Rival.because(RIVAL)),
                 _ => Ok(if is_last || paired.is_some() {
                     Break(PairingReport { paired })
                 } else {

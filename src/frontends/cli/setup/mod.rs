@@ -22,7 +22,7 @@ use crate::config::{Changes, GUIDES, Layer, Local};
 use crate::frontends::setup::{Editor, Operator, PageOptions, Pairing, Saved, SetupPage};
 use crate::hosts::install::Wiring;
 use crate::platform::home::Home;
-use crate::protocol::RIVAL;
+use crate::protocol::{self, ErrorCode};
 
 const TRIES: usize = 3;
 const AFTER_HELP: &str =
@@ -134,7 +134,7 @@ impl Setup {
             pairing.clear_obstacle().await?;
         }
         let saved = match self.reach_the_phone(pairing).await {
-            Err(error) if self.asks() && error.to_string().contains(RIVAL) => {
+            Err(error) if self.asks() && is_rival(&error) => {
                 return offers::connection(home).await;
             }
             reached => reached.context("nothing was saved")?,
@@ -251,4 +251,8 @@ fn report(saved: &Saved, done: String) -> io::Result<()> {
 /// A terminal on stdin is taken as a sign that the person is running this, as in `farhail answer`.
 fn operator(otherwise: Operator) -> Operator {
     if io::stdin().is_terminal() { Operator::Person } else { otherwise }
+}
+
+fn is_rival(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<protocol::Error>().is_some_and(|error| error.code == ErrorCode::Rival)
 }

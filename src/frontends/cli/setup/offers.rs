@@ -4,7 +4,8 @@ use anyhow::ensure;
 
 use crate::channels::guide::Health;
 use crate::frontends::cli::{connect, install, output};
-use crate::hosts::install::{HOSTS, Wiring};
+use crate::hosts::HOSTS;
+use crate::hosts::install::Wiring;
 use crate::platform::home::Home;
 use crate::protocol::RIVAL;
 

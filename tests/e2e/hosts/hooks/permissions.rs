@@ -136,8 +136,9 @@ async fn a_grant_outlasts_the_hub_but_not_a_conversation_that_ends_while_no_hub_
 
     desk.home.farhail(&["hub", "stop"]).succeeds().await;
     desk.tell(CLAUDE, CLAUDE.end()).await;
-    let _hook = desk.start(CLAUDE, CLAUDE.request_to_run("npm test")).await;
-    assert_eq!(desk.home.question("npm test").await["waiting"], true);
+    let (hook, card) = desk.prompt(CLAUDE, "npm test").await;
+    desk.phone.tap(&card, "Deny").await;
+    assert_eq!(decision(&hook.finish().await)["behavior"], "deny");
 }
 
 #[tokio::test]

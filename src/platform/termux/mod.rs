@@ -1,1 +1,0 @@
-//! This module is empty. See `frontends::compat::android`.
