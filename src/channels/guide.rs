@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 pub struct Guide {
-    /// Also the name of its section in the settings.
+    /// The channel's name, which is also that of its section in the settings.
     pub service: &'static str,
     pub title: &'static str,
     pub summary: &'static str,
@@ -20,7 +20,7 @@ pub struct Field {
     pub key: &'static str,
     pub label: &'static str,
     pub is_secret: bool,
-    /// The wizard asks for these. The others are found by pairing, or are rarely needed.
+    /// Whether the wizard asks for this field. Other fields are found by pairing, or are rarely needed.
     pub is_required: bool,
 }
 
@@ -34,18 +34,18 @@ pub enum Link {
 }
 
 impl Guide {
-    /// A key of its section, dotted.
+    /// The full name of a key in this channel's section, such as `telegram.chatId`.
     pub fn key(&self, key: &str) -> String {
         format!("{}.{key}", self.service)
     }
 
-    /// The setting that says where the person is, dotted.
+    /// The full name of the setting that says where the person is.
     pub fn link_key(&self) -> String {
         let (Link::Code { chat_key: key } | Link::Secret { key }) = self.link;
         self.key(key)
     }
 
-    /// The settings that the person must get from the service, dotted.
+    /// The full names of the settings that the person must get from the chat service.
     pub fn credential_keys(&self) -> impl Iterator<Item = String> {
         self.fields.iter().filter(|field| field.is_required).map(|field| self.key(field.key))
     }
@@ -77,7 +77,7 @@ impl Field {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Invitation {
     pub instructions: String,
-    /// The first is also shown as a QR code.
+    /// Links for the person to open. The first is also shown as a QR code.
     pub links: Vec<Hyperlink>,
     /// Something that keeps replies from arriving, which farhail can remove if the person agrees.
     pub obstacle: Option<String>,
@@ -99,7 +99,7 @@ pub const ANSWERS: &str = "answers";
 pub struct Finding {
     pub status: Health,
     pub subject: String,
-    /// Has the fix, unless all is well.
+    /// What was found and, if it is a problem, how to fix it.
     pub detail: String,
 }
 

@@ -39,20 +39,21 @@ pub use crate::domain::arrival::{FileKind, RemoteFile};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// Only `abilities` and `send` are required. With nothing else, a channel is one-way.
+/// The interface to one chat service. Only `abilities` and `send` are required, which makes a one-way
+/// channel.
 #[async_trait]
 pub trait Channel: Send + Sync {
     async fn abilities(&self) -> Result<Abilities>;
 
     async fn send(&self, outgoing: &Outgoing<'_>) -> Result<Posted>;
 
-    /// Is called only if the abilities say that the channel can edit.
+    /// Changes a post that was sent. It is called only if the abilities say that the channel can edit.
     async fn edit(&self, _id: &PostId, _outgoing: &Outgoing<'_>) -> Result<()> {
         Err(Class::Unsupported.because("This channel cannot edit."))
     }
 
-    /// Whether it reaches a person who is away. If not, it counts for no delivery, and its failures
-    /// trouble no one.
+    /// Whether it reaches a person who is away. If not, a message sent here does not count as delivered, and
+    /// a failure here is not reported as a problem.
     fn counts_as_phone(&self) -> bool {
         true
     }
@@ -62,7 +63,8 @@ pub trait Channel: Send + Sync {
         false
     }
 
-    /// Differs whenever an edit is needed. Priority is left out, since no edit can change how a post arrived.
+    /// A digest of what the post shows, which changes whenever an edit is needed. Priority is left out, since
+    /// no edit can change how a post arrived.
     fn digest(&self, post: &Post) -> Digest {
         Digest::of(&(&post.heading, &post.body, &post.footer, &post.buttons))
     }
@@ -103,7 +105,7 @@ pub trait Channel: Send + Sync {
         Ok(Invitation::default())
     }
 
-    /// Removes what `invite` found in the way.
+    /// Removes the `obstacle` that `invite` reported, such as a webhook.
     async fn clear_obstacle(&self) -> Result<()> {
         Ok(())
     }
@@ -123,11 +125,11 @@ pub trait Channel: Send + Sync {
     }
 }
 
-/// One connection to a service, as the settings describe it.
+/// One login at a chat service, as the settings describe it.
 #[derive(Clone)]
 pub struct Account {
     pub id: AccountId,
-    /// Differs whenever the connection would.
+    /// A digest of the connection's settings. When it changes, the hub reconnects.
     pub connection: Digest,
     pub recipients: Vec<Recipient>,
     pub secrets: Vec<Secret>,
@@ -144,7 +146,7 @@ impl Account {
     }
 }
 
-/// In order of delay, and each place once.
+/// The places of all these accounts, in order of delay and without repeats.
 pub fn destinations(accounts: &[Account]) -> Vec<Destination> {
     let mut all = Vec::new();
     for account in accounts {
@@ -167,13 +169,13 @@ pub struct Recipient {
 }
 
 impl Recipient {
-    /// A place that is all one person's.
+    /// A recipient for a chat that belongs to one person, with no list of allowed users and no threads.
     pub fn sole(chat: ChatId, after: Duration) -> Self {
         Self { chat, after, allowed_users: Vec::new(), threads: false }
     }
 }
 
-/// A channel's section that lacks a setting.
+/// The error for a channel's settings that lack a required key, which it names.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("The setting {0} is missing, so that channel is off.")]
 pub struct Incomplete(pub &'static str);
@@ -207,7 +209,7 @@ impl Outgoing<'_> {
 
 pub struct Posted {
     pub id: PostId,
-    /// Absent where only an `Echo` tells.
+    /// Where the post stands in the chat. `None` if the channel learns that only from the post's `Echo`.
     pub position: Option<Position>,
 }
 
@@ -225,9 +227,9 @@ pub struct Batch {
     pub events: Vec<Event>,
     /// To be stored once the events are, and given back in `Resume`.
     pub cursor: Option<String>,
-    /// It only has the cursor stored; the channel is not listening yet.
+    /// The batch exists only to get its cursor stored; the channel is not listening yet.
     pub is_preliminary: bool,
-    /// All of it was waiting at the service when it was asked for.
+    /// The events were already waiting at the chat service when the channel asked for them.
     pub was_waiting: bool,
 }
 
@@ -246,7 +248,7 @@ pub struct Inbound {
     pub post: Option<PostId>,
     pub from: Person,
     pub standing: Standing,
-    /// By the service's own clock, which may differ from this machine's.
+    /// How old the message is by the chat service's clock, which may differ from this machine's.
     pub age: Duration,
     pub act: Act,
     pub text: String,
@@ -267,7 +269,7 @@ impl Inbound {
         }
     }
 
-    /// With nothing else known of it, and from someone who may not answer.
+    /// An event with a random id and no other details. By default its sender may not answer.
     pub fn new(chat: ChatId, from: Person, act: Act) -> Self {
         Self {
             id: EventId(crate::domain::ids::unguessable()),

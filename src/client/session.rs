@@ -1,4 +1,4 @@
-//! One agent's dealings with the hub, through one client.
+//! The calls that one client makes to the hub for one agent.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ pub struct Session {
     attachment: OnceCell<AbortOnDropHandle<()>>,
 }
 
-/// A notice as a client puts it.
+/// A notice as a frontend gives it, with local paths for files that are not uploaded yet.
 pub struct Notice {
     pub id: RequestId,
     pub watch: Option<HostEvent>,
@@ -57,7 +57,7 @@ impl From<Content<PathBuf>> for Notice {
     }
 }
 
-/// A question as a client puts it.
+/// A question as a frontend gives it, with local paths for files that are not uploaded yet.
 pub struct Inquiry {
     pub id: RequestId,
     pub content: Content<PathBuf>,
@@ -142,7 +142,7 @@ impl Session {
         Ok(advised)
     }
 
-    /// A hub on this machine sees the process end; one elsewhere has to be told.
+    /// Tells a remote hub that this client is ending. A hub on this machine notices by itself.
     pub async fn leave(&self) {
         if let (Some(_), Some(renewing), Ok((caller, _))) =
             (self.client().connection(), self.attachment.get(), self.link.caller())
@@ -161,7 +161,7 @@ impl Session {
         self.call(Notify { id, watch, content: self.upload(content).await?, key, channel }).await
     }
 
-    /// Returns after `hold` at the latest.
+    /// Asks the question and waits for the answer, but returns after `hold` at the latest.
     pub async fn ask(&self, inquiry: Inquiry, hold: Duration) -> Result<Advised<Report>> {
         let Inquiry { id, content, form, request, bound, watch, channel, timeout } = inquiry;
         form.check()?;
@@ -181,9 +181,9 @@ impl Session {
         if self.client().connection().is_none() || hold.is_zero() {
             return self.report(ask.after(clock::now().since(began))).await;
         }
-        // In two steps, so that the agent has the question's id even if the link then stays down. A hub
-        // that is not there or does not answer is an error at once, but a question whose fate is
-        // unknown is put again for as long as the call would have waited.
+        // Ask first and wait afterwards, so that the agent has the question's id even if the network then
+        // stays down. A hub that cannot be reached at the start is an error at once. But if the question may
+        // have arrived, it is sent again for as long as the call would have waited.
         self.call(Renew { hold_ms: 0 }).await?;
         let ask = Ask { patience: Patience { hold_ms: 0, ..patience }, ..ask };
         let mut asked = loop {
@@ -226,7 +226,7 @@ impl Session {
         Ok(advised)
     }
 
-    /// Waits the whole time, and leaves no question open however it ends.
+    /// Asks and waits for the whole timeout. The question is closed however the wait ends.
     pub async fn ask_once(self: &Arc<Self>, inquiry: Inquiry) -> Result<Advised<Report>> {
         let mut withdrawal = Withdrawal(Some((self.clone(), inquiry.id.clone())));
         let hold = inquiry.timeout;
@@ -257,15 +257,16 @@ impl Session {
         Ok(inbox)
     }
 
-    /// Says that these have been written out. If that fails they are only read twice, so the
-    /// failure is not passed on.
+    /// Tells the hub that these inbox entries have reached the agent. A failure is ignored, since at worst
+    /// they are read twice.
     pub async fn acknowledge(&self, handed: Acknowledge) {
         if !handed.entries.is_empty() {
             let _ = self.call(handed).await;
         }
     }
 
-    /// Fails if it could not be spoken within `hold`; with no `hold`, only if it cannot be queued.
+    /// Speaks `text` aloud. Fails if speaking fails within `hold`, or, with a zero `hold`, if it cannot be
+    /// queued.
     pub async fn say(&self, text: &str, hold: Duration) -> Result<Advised<Speaking>> {
         let said =
             self.call(Say { id: RequestId::fresh(), text: text.to_owned(), hold_ms: millis(hold) }).await?;

@@ -59,7 +59,7 @@ enum Status {
     },
 }
 
-/// Whether the person has the question at all.
+/// For an unanswered question: the channels that delivered it, or the reason why none has.
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Unanswered {
@@ -152,7 +152,7 @@ impl Message {
     }
 }
 
-/// For results that are only text: the words, and where their files are.
+/// A reply as plain text: its words, then the path of each file.
 pub fn reply_text(reply: &crate::domain::inbound::Reply, home: &Home) -> String {
     let files: String =
         reply.files.iter().map(|file| format!("\n[file: {}]", home.file(file).display())).collect();

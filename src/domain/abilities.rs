@@ -14,9 +14,9 @@ pub struct Abilities {
     pub file_bytes: Option<u64>,
     /// The number of buttons on one post, which may be zero.
     pub buttons: usize,
-    /// What each button takes from `text`, besides its label. Zero where buttons take nothing from it.
+    /// How much of the `text` limit each button uses, besides its label. Zero if buttons do not count.
     pub button_room: usize,
-    /// Longer labels are not shown whole on a phone.
+    /// The longest button label that a phone shows whole.
     pub label_chars: usize,
     /// Some of the channel's apps do not show buttons, so a card lists its choices as well.
     pub may_hide_buttons: bool,
@@ -34,7 +34,7 @@ pub enum Edits {
     None,
     /// A new notification takes the place of the old one.
     Replacing,
-    /// The post changes at once and without a sound, which is what ticking boxes needs.
+    /// The post changes at once and silently, which ticking several choices needs.
     InPlace,
 }
 

@@ -29,8 +29,9 @@ pub struct Access {
 }
 
 impl Access {
-    /// An agent's id and name as the hub knows them, which no other token can claim. A token that
-    /// was given no name leaves it to the machine to say its own.
+    /// The id and name that the hub uses for an agent that calls with this token. The id starts with the
+    /// token's name, so no other token can claim it. The name ends with the token's name too, or with the
+    /// hostname for the default token.
     pub fn brand(&self, agent: &AgentId, name: &str, hostname: Option<&str>) -> (AgentId, String) {
         let machine = if self.name == DEFAULT_NAME { hostname.unwrap_or("remote") } else { &self.name };
         let name = crate::domain::text::Unit::Bytes.clip(name, 45);
@@ -42,7 +43,7 @@ pub fn new_secret() -> String {
     format!("{PREFIX}{}{}", unguessable(), unguessable())
 }
 
-/// The length of the token that `text` starts with. Only hashes are kept, so one is known by its shape.
+/// The length of the token that `text` starts with. Tokens are recognised by shape, as only hashes are kept.
 pub fn length_at_start(text: &str) -> Option<usize> {
     let random = text.strip_prefix(PREFIX)?.get(..RANDOM_CHARS)?;
     random.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(PREFIX.len() + RANDOM_CHARS)

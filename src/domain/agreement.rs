@@ -45,7 +45,7 @@ pub fn plain(text: &str) -> String {
     }
 }
 
-/// These three take text that is `plain` already.
+/// Whether `text` is a plain yes. This and the next two functions take the output of `plain`.
 pub fn agrees(text: &str) -> bool {
     AGREEMENTS.contains(&text)
 }

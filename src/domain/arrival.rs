@@ -12,9 +12,9 @@ use super::message::Origin;
 
 /// How long the rest of a paste is waited for.
 const PASTE_WAIT: Duration = Duration::from_secs(2);
-/// Most texts that are merely long are whole, so their agents are kept waiting less.
+/// The wait after text that is only long. It is shorter, because most such texts are complete.
 const LONG_TEXT_WAIT: Duration = Duration::from_millis(700);
-/// An app sends an album once all of it is uploaded, so its parts come close together.
+/// The wait for an album's next file. An app sends an album once it is all uploaded, so the gaps are short.
 const ALBUM_WAIT: Duration = Duration::from_secs(1);
 /// Parts that were written further apart than this are two messages, though they arrive together.
 const LONGEST_GAP: Duration = Duration::from_secs(10);
@@ -25,7 +25,7 @@ pub struct Arrival {
     pub origin: Origin,
     pub standing: Standing,
     pub act: Act,
-    /// It has no files yet.
+    /// The message's text and sender. Its files are added once they are fetched.
     pub reply: Reply,
     pub files: Vec<RemoteFile>,
     pub part: Part,
@@ -33,7 +33,7 @@ pub struct Arrival {
     pub omitted: Vec<String>,
 }
 
-/// It is stored until the file has been fetched, so it must hold no credential.
+/// A file that is still at the chat service. This is stored until it is fetched, so it holds no credential.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoteFile {
     /// Whatever the channel needs to fetch it.

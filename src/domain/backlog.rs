@@ -9,12 +9,12 @@ use crate::domain::text::Text;
 
 /// A message that is older than this when it goes out says so.
 pub const LATE: Duration = minutes(1);
-/// A longer notice is worth a message of its own. In bytes, as it is stored.
+/// The longest notice that can join a digest, in bytes as stored. A longer one is sent by itself.
 pub const LONGEST_NOTICE: u32 = 4000;
 /// More notices than this share a digest as soon as they have waited `STUCK`.
 const MANY: usize = 10;
 pub const STUCK: Duration = Duration::from_secs(3);
-/// Well under the smallest limit on files among the services.
+/// The most text in one digest. It is well under every channel's limit on files.
 const DIGEST_BYTES: u32 = 1 << 20;
 /// How much of a digest stands in the chat when the rest is attached.
 const SHOWN_BYTES: usize = 900;
@@ -26,7 +26,7 @@ pub struct Foldable {
     pub bytes: u32,
 }
 
-/// Those of an agent's waiting notices that go out as one digest; none, unless they have piled up.
+/// Picks which of an agent's waiting notices go out as one digest. Picks none unless they have piled up.
 pub fn to_fold(waiting: &[Foldable], now: Time) -> &[Foldable] {
     let age = waiting.first().map_or(Duration::ZERO, |oldest| now.since(oldest.created_at));
     let has_piled_up = waiting.len() > MANY && age >= STUCK || waiting.len() > 1 && age >= LATE;
@@ -38,7 +38,7 @@ pub fn to_fold(waiting: &[Foldable], now: Time) -> &[Foldable] {
     &waiting[..fitting.count()]
 }
 
-/// The latest of `notices`, which are oldest first, with the rest as details.
+/// Builds a digest from `notices`, given oldest first. It shows the latest, with the rest as details.
 pub fn digest(notices: &[Message], sent_at: Time) -> Content {
     let entry = |notice: &Message| {
         format!("[{} ago] {}", roughly(sent_at.since(notice.created_at)), notice.content.full_text())

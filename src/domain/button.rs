@@ -12,14 +12,14 @@ pub struct Button {
     pub press: Press,
 }
 
-/// Its text form fits Telegram's 64 bytes.
+/// The data that a button carries. Its text form fits Telegram's limit of 64 bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Press {
     pub card: Nonce,
     pub action: Action,
 }
 
-/// A tick and its removal are separate actions, so that a repeated tap cannot undo itself.
+/// What a button does. `Tick` and `Untick` are separate, so that a repeated tap cannot undo itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Pick(usize),
@@ -41,7 +41,7 @@ impl fmt::Display for Press {
 }
 
 impl Press {
-    /// Data of another shape is some other program's, and is treated as an unknown card is.
+    /// Parses a button's data. Data from another program becomes a press on an unknown card.
     pub fn parse_or_foreign(data: &str) -> Self {
         Self::parse(data).unwrap_or(Self { card: Nonce(data.into()), action: Action::Done })
     }

@@ -10,8 +10,8 @@ use super::question::{Outcome, Question, State};
 use super::time::roughly;
 use crate::domain::text::{Text, Unit, excerpt};
 
-/// No footer is longer, in the service's own unit. The room is kept free from the start, so that showing an
-/// outcome never moves text from one part to another.
+/// The longest footer, in the channel's own unit. The room is kept free from the start, so that showing an
+/// outcome never moves text from one post to another.
 pub const FOOTER_ROOM: usize = 280;
 pub const SETTLED_AT_DESK: &str = "✔ Settled at the desk.";
 pub const ANSWER_AT_DESK: &str = "Answer with `farhail open`.";
@@ -22,15 +22,15 @@ pub struct Card {
     /// Starts with the `#code` on a question.
     pub heading: String,
     pub body: Vec<Text>,
-    /// May come as a file without making the card incomplete.
+    /// Extra text. It can be attached as a file, and the card still counts as shown whole.
     pub details: Option<Text>,
     pub files: Vec<Attachment>,
-    /// The part that changes; present on any card that can.
+    /// The part that changes, such as the outcome. Every card that can change has one.
     pub footer: Option<String>,
     pub buttons: Vec<Button>,
     /// What the buttons take of a post's length. It stays the same once they are gone.
     pub button_room: usize,
-    /// Present on an approval: what it offers if it cannot be shown whole.
+    /// For an approval, the footer and buttons to use if it cannot be shown whole.
     if_cut: Option<CutApproval>,
     pub priority: Priority,
     pub is_closed: bool,
@@ -39,7 +39,7 @@ pub struct Card {
 #[derive(Clone, Debug)]
 struct CutApproval {
     footer: String,
-    /// Only those that refuse.
+    /// Only the buttons that refuse.
     buttons: Vec<Button>,
 }
 
@@ -74,7 +74,7 @@ impl Card {
             heading: message.author.as_ref().map_or("farhail".into(), |agent| agent.name.clone()),
             body: Vec::new(),
             details: content.details.clone(),
-            // A card that is shown again stands below the first, and its files.
+            // A card that is shown again omits its files, which were sent with the first showing.
             files: if delivery.reply_to.is_none() { content.files.clone() } else { Vec::new() },
             footer: None,
             buttons: Vec::new(),
@@ -106,7 +106,7 @@ impl Card {
         }
         if subject.is_closed() {
             card.buttons.clear();
-            // Where it has to be sent anew, it needs no one's attention.
+            // A closed card needs no attention, so it arrives quietly if it has to be sent as a new post.
             card.priority = Priority::Low;
         }
         card

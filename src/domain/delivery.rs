@@ -12,7 +12,7 @@ use super::time::Time;
 pub const NO_PHONE: &str = "No phone is paired. The person can pair one with `farhail setup`. Until then they see messages \
     on their desktop, and with `farhail open` or `farhail list`.";
 
-/// A card whose edit is refused is tried this often by the clock, at doubling intervals.
+/// How many times a refused edit is retried on a timer, at doubling intervals.
 const TIMED_RETRIES: u32 = 8;
 /// A delivery that is owed is given up after this many refusals.
 const MOST_REFUSALS: u32 = 16;
@@ -26,7 +26,7 @@ pub struct Delivery {
     /// Only a phone counts as having reached someone who is away.
     pub counts_as_phone: bool,
     pub thread: Option<ThreadId>,
-    /// What its buttons carry.
+    /// The unguessable value in its buttons, which ties a press to this delivery.
     pub nonce: Nonce,
     /// Why it was queued. See `present_purpose`.
     pub purpose: Purpose,
@@ -34,23 +34,23 @@ pub struct Delivery {
     pub state: DeliveryState,
     /// Whether the person has had the whole message, though an edit may be outstanding.
     pub delivered: bool,
-    /// Rises with each change, so that a send that was overtaken by one is not the last.
+    /// Goes up with each change. If it goes up during a send, the delivery is sent again.
     pub revision: i64,
     pub queued_at: Time,
     pub due_at: Option<Time>,
     /// How old the message was when it went out, if it was late enough to say so.
     pub delay: Option<Duration>,
-    /// Passing failures in a row.
+    /// Temporary failures in a row.
     pub failures: u32,
     pub refusals: u32,
     pub problem: Option<String>,
-    /// It was refused, or its chat was removed, after someone had come to count on it. So it is tried
-    /// again when the settings change or the service works.
+    /// It was refused, or its chat was removed, after the agent or the person had come to rely on it. It is
+    /// therefore tried again when the settings change or the channel works again.
     pub is_owed: bool,
-    /// Its chat has been removed from the settings. It decides nothing, and gets no more news.
+    /// Its chat has been removed from the settings. It can no longer be answered, and gets no new posts.
     pub is_retired: bool,
     pub ticked: Vec<usize>,
-    /// The post that prompted it. On a question, it marks the card as shown again.
+    /// The post that this one replies to. On a question, it means that the card is being shown again.
     pub reply_to: Option<PostId>,
 }
 
@@ -70,7 +70,7 @@ pub struct Delivery {
 #[strum(serialize_all = "lowercase")]
 #[schemars(rename = "CopyState")]
 pub enum DeliveryState {
-    /// Until `due_at`, or until the deliveries before it fail.
+    /// Kept back until `due_at`, or until the deliveries before it fail.
     Held,
     Queued,
     Sent,
@@ -87,7 +87,7 @@ pub enum DeliveryState {
 pub enum Purpose {
     /// Shows a card that waits for the person: a question, a reminder of one, or "Which is this for?".
     Question,
-    /// farhail's own word to the person.
+    /// A message from farhail itself, not from an agent.
     Remark,
     /// A notice of high priority.
     Urgent,
@@ -98,7 +98,7 @@ pub enum Purpose {
     Progress,
 }
 
-/// A channel's word that it will not spend its budget on some purpose yet.
+/// A channel's decision to hold back posts of some purpose for now, to save its budget.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Postponement {
     pub until: Time,
@@ -116,7 +116,7 @@ impl Purpose {
         }
     }
 
-    /// Once a delivery is delivered, all that is left to send is a change to it.
+    /// The purpose to use now: `Revision` if the message is delivered, since only edits are left to send.
     pub fn once(self, is_delivered: bool) -> Self {
         if is_delivered { Self::Revision } else { self }
     }
@@ -127,13 +127,13 @@ impl Delivery {
         self.purpose.once(self.delivered)
     }
 
-    /// Notes a refusal that no quick retry would mend, such as a revoked token. `is_counted_on` says
-    /// that its agent has been told that it is queued.
+    /// Records a refusal that no quick retry would fix, such as a revoked token. `is_counted_on` means that
+    /// the agent has been told that the message is queued.
     pub fn refuse(&mut self, reason: String, is_counted_on: bool, now: Time) {
         self.refusals += 1;
         self.problem = Some(reason);
         self.is_owed = (is_counted_on || self.delivered) && self.refusals < MOST_REFUSALS;
-        // Nothing else may happen in that chat, and a closed card must not keep its buttons.
+        // Retry on a timer: nothing else may trigger a retry, and a closed card must not keep its buttons.
         if self.delivered && self.refusals <= TIMED_RETRIES && self.counts_as_phone {
             self.due_at = Some(now + Duration::from_secs(1 << self.refusals));
         } else {
@@ -146,7 +146,7 @@ impl Delivery {
     }
 }
 
-/// How each delivery of a new message starts. Notices move on to later channels only on failure.
+/// The first state and due time of a new delivery. Notices move on to later channels only on failure.
 pub fn schedule(
     kind: Kind,
     to: &Destination,
@@ -214,8 +214,8 @@ pub fn is_settled(deliveries: &[Delivery], deadline: Time) -> bool {
     outstanding.all(|delivery| delivery.problem.is_some() && (delivered || delivery.due_at > Some(deadline)))
 }
 
-/// An account sends one thing at a time on each track, so that a large file holds up no one
-/// else's question.
+/// One of an account's two sending queues. Each sends one post at a time, and files have their own so that a
+/// large upload holds up no question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Track {
@@ -229,8 +229,8 @@ pub fn backoff(failures: u32, jitter: f64) -> Duration {
     ceiling.mul_f64(0.5 + jitter / 2.0)
 }
 
-/// How long a delivery that keeps failing stands aside, in case it is the message that is at fault
-/// and not the service. Longer than the account's own wait, so that others get a turn.
+/// How long a delivery that keeps failing lets others go first, in case the message is at fault and not the
+/// channel. It is longer than the account's own backoff, so that the others do get sent.
 pub fn stand_aside(failures: u32) -> Duration {
     if failures < 5 { Duration::ZERO } else { backoff(failures, 1.0) + Duration::from_secs(1) }
 }

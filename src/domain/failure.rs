@@ -38,7 +38,7 @@ impl Class {
 }
 
 impl Failure {
-    /// Before the next attempt, after this many failures in a row.
+    /// How long to wait before the next attempt, after this many failures in a row.
     pub fn wait(&self, failures: u32) -> Duration {
         if let Class::RetryAfter(wait) = self.class {
             wait

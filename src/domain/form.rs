@@ -136,7 +136,8 @@ impl Form {
         Ok(())
     }
 
-    /// A number never grants an approval, and would only confuse among labels that start with numbers.
+    /// Whether the choices are listed with numbers. An approval's are not, since a number never approves. Nor
+    /// are labels that start with numbers, where more numbers would confuse.
     pub fn is_numbered(&self) -> bool {
         !self.is_approval() && !self.labels().any(|choice| is_number(choice))
     }
@@ -159,8 +160,8 @@ impl Form {
         })
     }
 
-    /// What typed text means as an answer to this form. `None` if it decides nothing, because it agrees
-    /// to an approval with more words or files, which may hold a condition that no one would honour.
+    /// Reads typed text as an answer to this form. Returns `None` if the text agrees to an approval but adds
+    /// words or files, as in "yes, but only staging": nothing would enforce the condition.
     pub fn read(&self, reply: Reply) -> Option<Answer> {
         let text = reply.text.trim();
         let indices = match self.mode {
@@ -189,13 +190,14 @@ impl Form {
         Some(answer).filter(|answer| !(says_more && answer.granted == Some(true)))
     }
 
-    /// The one choice for which `fits` holds.
+    /// The index of the choice for which `fits` holds, if there is exactly one.
     fn only(&self, fits: impl Fn(&str) -> bool) -> Option<usize> {
         let mut fitting = (0..self.choices.len()).filter(|&index| fits(self.choices[index].label.trim()));
         fitting.next().filter(|_| fitting.next().is_none())
     }
 
-    /// Phones add a capital and a full stop, so those count only where they tell labels apart.
+    /// Finds the choice with this label. Phones add a capital and a full stop, so case and punctuation count
+    /// only where they tell labels apart.
     fn find_label(&self, text: &str) -> Option<usize> {
         let (lower, words) = (text.to_lowercase(), agreement::plain(text));
         self.only(|label| label == text)
@@ -204,7 +206,7 @@ impl Form {
     }
 
     fn find(&self, text: &str) -> Option<usize> {
-        // Offered 1, 2 and 4 replicas, someone who types "3" means three.
+        // Numeric labels are not picked by position: offered 1, 2 and 4, a person who types "3" means three.
         let by_number =
             || numbered(text, self.choices.len()).filter(|&index| !is_number(&self.choices[index].label));
         let as_listed = || {

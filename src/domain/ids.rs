@@ -61,14 +61,14 @@ pub fn unguessable() -> String {
 }
 
 impl AgentId {
-    /// The token through which it calls, if it is on another machine.
+    /// The name of the token that the agent calls with, if the agent is on another machine.
     pub fn realm(&self) -> Option<&str> {
         self.0.split_once('/').map(|(token, _)| token).filter(|token| !token.contains(':'))
     }
 }
 
 impl FileId {
-    /// It becomes part of a path, and is the key to the file.
+    /// Checks that the id is safe in a path, and long enough to serve as the secret key to the file.
     pub fn check(&self) -> Result<(), super::limits::Invalid> {
         let is_valid = (16..=64).contains(&self.0.len()) && self.0.chars().all(|c| c.is_ascii_alphanumeric());
         is_valid.then_some(()).ok_or(super::limits::Invalid::FileId)
@@ -99,8 +99,8 @@ impl Code {
     const LETTERS: &str = "abcdefghjkmnpqrstuvwxyz";
     const DIGITS: &str = "23456789";
 
-    /// A letter, a digit, then letters. No word or issue number has that shape, so `#main` and
-    /// `#1234` stay ordinary text. Codes grow once the short ones keep colliding.
+    /// Makes a code such as `k7qa`: a letter, a digit, then letters. No word or issue number has that shape,
+    /// so `#main` and `#1234` stay ordinary text. Every four collisions add a letter.
     pub fn random(collisions: usize) -> Self {
         let pick = |from: &str| char::from(from.as_bytes()[rand::random_range(..from.len())]);
         let alphabet = |index| if index == 1 { Self::DIGITS } else { Self::LETTERS };

@@ -109,7 +109,7 @@ pub struct Echo {
     pub post: PostId,
     pub position: Position,
     pub digest: Digest,
-    /// No reply is meant for it: it shows how its question ended, or it is a remark.
+    /// The post expects no reply: it shows how its question ended, or it is a remark.
     pub is_closed: bool,
 }
 
@@ -118,13 +118,13 @@ pub struct Echo {
 #[serde(rename_all = "camelCase")]
 pub enum Context {
     Bare,
-    /// One of farhail's posts. The code from its heading finds the question even if a crash kept
+    /// It quotes one of farhail's posts. The code from the heading finds the question even if a crash kept
     /// the post's id from being stored.
     Quote {
         post: PostId,
         code: Option<Code>,
     },
-    /// Written under something else, or heard out of order: not to be taken for an answer unasked.
+    /// It replies to something else, or arrived out of order. It is not taken for an answer without asking.
     Elsewhere,
     /// Someone else's words, so not even a code in them counts.
     Forwarded,
@@ -144,13 +144,14 @@ pub enum Command {
 }
 
 impl Command {
-    /// For services that mark no commands. `!` serves where the app keeps `/` to itself.
+    /// Parses a command from text, for channels that do not mark commands. `!` works where the app reserves
+    /// `/`.
     pub fn typed(text: &str) -> Option<Self> {
         text.trim().strip_prefix(['/', '!'])?.parse().ok()
     }
 }
 
-/// How much a service vouches for a sender.
+/// What the chat service says of a sender's role, which decides whether they may answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Standing {
@@ -243,10 +244,10 @@ pub enum Shelf {
     Photos,
 }
 
-/// Where replies may have been written while no one listened.
+/// A chat to search for replies that were written while the hub was not listening.
 pub struct Spot {
     pub chat: ChatId,
-    /// Those with an open question.
+    /// The threads that have an open question.
     pub threads: Vec<ThreadId>,
     /// The open questions outside any thread.
     pub cards: Vec<PostId>,

@@ -13,14 +13,14 @@ use super::message::{Attachment, Priority};
 use crate::domain::text::{Format, Text, Unit, excerpt, split};
 
 const MOST_PARTS: usize = 4;
-/// Where the service takes no files, many parts are still better than a refusal.
+/// The most posts for one card on a channel that takes no files, where many posts are better than a refusal.
 const MOST_PARTS_WITHOUT_FILES: usize = 20;
-/// For " (12/20)" and the blank lines between heading, body and footer.
+/// Room for " (12/20)" and the blank lines between heading, body and footer.
 const FRAME: usize = 16;
 const GLANCE_LINES: usize = 5;
 const PREVIEW: usize = 800;
 const HEADING_ROOM: usize = 220;
-/// The footer of a card that still has buttons only says how to answer, which is shorter than an outcome.
+/// Room for an open card's footer. It only says how to answer, so it is shorter than an outcome.
 const OPEN_FOOTER_ROOM: usize = 160;
 /// The least that a post with buttons keeps for its body.
 const LEAST_BODY: usize = 100;
@@ -163,7 +163,7 @@ pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(S
     let mut parts = parts.into_iter();
     for index in 0..count {
         let heading = match count {
-            // Only HTML, which cannot be split, leaves no room for one.
+            // Drop the heading if it does not fit. That happens only with HTML, which cannot be split.
             1 if frame + length > can.text + FRAME && card.body[0].format == Format::Html => String::new(),
             1 => card.heading.clone(),
             _ => format!("{} ({}/{count})", card.heading, index + 1),
@@ -183,11 +183,11 @@ pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(S
 struct Fitted {
     parts: Vec<Vec<Text>>,
     attached: Option<String>,
-    /// Whether the person has all of the body before them when they see the buttons.
+    /// Whether all of the body is in view when the person sees the buttons.
     is_whole: bool,
 }
 
-/// Attaches as little as it can: nothing, else the details, else all the text.
+/// Splits a card's text into posts. It attaches as little as it can: nothing, the details, or all the text.
 fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
     let last_room =
         room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM.max(OPEN_FOOTER_ROOM + card.button_room));
@@ -216,7 +216,7 @@ fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
     Fitted { parts: vec![vec![preview, note]], attached: Some(whole), is_whole: false }
 }
 
-/// No one should press a button under a question that they cannot see whole.
+/// Lays a card out as one short post. No one should press a button under a question that was cut short.
 fn glance(mut card: Card, can: &Abilities) -> Post {
     card.body.extend(card.details);
     let whole = card.body.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n");
@@ -236,7 +236,7 @@ fn glance(mut card: Card, can: &Abilities) -> Post {
     }
 }
 
-/// The texts as at most `most` parts, of which the last fits `last_room`.
+/// Packs the texts into at most `most` parts, the last within `last_room`. `None` if they do not fit.
 fn pack(texts: &[Text], unit: Unit, room: usize, last_room: usize, most: usize) -> Option<Vec<Vec<Text>>> {
     let mut parts: Vec<(usize, Vec<Text>)> = Vec::new();
     for text in texts {

@@ -103,9 +103,9 @@ impl<F> Content<F> {
 pub enum Kind {
     Notice,
     Question,
-    /// "Which is this for?"
+    /// The "Which is this for?" list.
     Chooser,
-    /// farhail's own word to the person.
+    /// A message from farhail itself, not from an agent.
     Remark,
 }
 
@@ -134,7 +134,8 @@ pub struct Place {
 }
 
 impl Place {
-    /// Tells it from the others on its service, if there are any. Its own name may be a secret.
+    /// This place's number (from 1) among those of the same chat service, or `None` if it is the only one.
+    /// The number is shown because the place's name may be a secret.
     pub fn number_among(&self, destinations: &[Destination]) -> Option<usize> {
         let service = self.account.service();
         let kin: Vec<_> = destinations.iter().filter(|to| to.place.account.service() == service).collect();
@@ -153,14 +154,14 @@ impl AccountId {
     }
 }
 
-/// A place that messages go to, and how long a question waits before it does.
+/// A place that messages go to, and how long a question waits before it is sent there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Destination {
     pub place: Place,
     pub after: Duration,
 }
 
-/// What is remembered of a chat that only a client has named, so that it can answer after a restart.
+/// The stored settings of a chat that only a client has named, so that its replies count after a restart.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Audience {

@@ -1,4 +1,4 @@
-//! Quiet at the desk: when a host's own event is worth a message to the phone.
+//! Decides whether a host event goes to the phone, or is held because the person is at the desk.
 
 use std::time::Duration;
 
@@ -46,10 +46,10 @@ pub struct TrackedEvent {
     pub watch: HostEvent,
     pub since: Time,
     pub is_held: bool,
-    /// Where it goes once it is let go; `None` for the hub's own destinations.
+    /// Where it goes once it is no longer held; `None` for the hub's own destinations.
     pub destinations: Option<Vec<Destination>>,
     pub is_settled: bool,
-    /// What the card says of how the desk ended it.
+    /// The words that the card shows about how the event was settled at the desk.
     pub note: Option<String>,
 }
 
@@ -65,7 +65,7 @@ pub struct Presence {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     Send,
-    /// The person has been at the keyboard all this time, so it is no news.
+    /// The person has been at the keyboard all this time, so they know already.
     Drop,
     LookAgain(Time),
 }

@@ -16,7 +16,7 @@ pub struct Question {
     /// The start of its text, for lists.
     pub excerpt: String,
     pub form: Form,
-    /// The process that the question closes with, if any.
+    /// If set, the question closes when this client ends.
     pub bound_to: Option<ClientId>,
     pub state: State,
     pub asked_at: Time,
@@ -33,7 +33,7 @@ pub enum State {
     Waiting,
     /// Still open, but an answer is now late.
     TimedOut,
-    /// Likewise.
+    /// Still open, but its agent has left, so an answer is now late.
     AgentLeft,
     Closed(Outcome),
 }
@@ -47,7 +47,7 @@ pub enum Outcome {
     GivenUp,
     /// The process that it was bound to has ended.
     Abandoned,
-    /// Its host got an answer, or gave up, at the desk.
+    /// The host's own prompt was answered or cancelled at the desk.
     AtDesk,
     Expired,
     /// Every channel refused it, for this reason.
@@ -75,7 +75,7 @@ impl Question {
         self.state = state;
     }
 
-    /// One line that tells it from the others.
+    /// One line that identifies the question, such as "#k7qa claude: Deploy now?".
     pub fn summary(&self) -> String {
         format!("#{} {}: {}", self.code, self.agent.name, self.excerpt)
     }

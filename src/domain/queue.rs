@@ -7,8 +7,7 @@ use super::delivery::{Purpose, Track};
 use super::ids::{AgentId, ChatId, DeliveryId};
 use super::time::Time;
 
-/// How long a change to a card gives way to new questions. An answered card must not keep its
-/// buttons for ever.
+/// The longest that an edit waits behind new questions. An answered card must not keep its buttons for ever.
 const REVISION_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A queued delivery, with just what ordering needs.

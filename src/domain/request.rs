@@ -66,8 +66,8 @@ pub struct Size {
 }
 
 impl Request {
-    /// The Markdown that has to stand beside Allow. Everything that the model wrote is in code blocks, so
-    /// that it cannot pass for farhail's words.
+    /// The Markdown that the person must see before allowing. Everything that the model wrote is in code
+    /// blocks, so that it cannot pass for farhail's words.
     pub fn summary(&self) -> String {
         let mut blocks = vec![Text::code(&format!("{} in {}", self.tool, self.folder))];
         if let Some(change) = &self.change {

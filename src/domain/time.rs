@@ -19,7 +19,7 @@ impl Time {
         Self(seconds.saturating_mul(1000))
     }
 
-    /// Zero when `earlier` is in fact later.
+    /// The time elapsed since `earlier`, or zero if `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }

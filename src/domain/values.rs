@@ -1,4 +1,4 @@
-//! Types for values that people write in settings. No error of theirs quotes the value.
+//! Types for values that people write in settings. Their errors never quote the value, which may be secret.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl JsonSchema for Secret {
     }
 }
 
-/// A service's error without any of `secrets`. What agents send is masked by [`crate::domain::secrets`].
+/// Masks `secrets` in a service's error. What agents send is masked by [`crate::domain::secrets`].
 pub fn mask<'a>(text: &str, secrets: impl IntoIterator<Item = &'a Secret>) -> String {
     // A short password or a plain name is likelier to be an ordinary word of the text than a leak.
     let is_rare = |secret: &&Secret| {

@@ -1,4 +1,4 @@
-//! The files in the hub's keeping. They are streamed, and never held in memory.
+//! The files that the hub stores. They are streamed, and never held in memory.
 
 use std::io;
 use std::pin::pin;
@@ -31,7 +31,7 @@ impl<E> From<io::Error> for Error<E> {
     }
 }
 
-/// A file that is already there under `id` is kept. `token` is the one that uploads it, if any.
+/// Stores an upload under `id`, unless a file is there already. `token` names the uploader's token, if any.
 pub async fn receive<E>(
     hub: &Hub,
     id: FileId,

@@ -43,7 +43,7 @@ pub struct Hub {
     started_at: Time,
     last_call: Mutex<Time>,
     stopping: CancellationToken,
-    /// Last, so that the store is closed before another hub can start.
+    /// The hub's file lock. It is the last field, so that the store closes before another hub can start.
     _lock: std::fs::File,
 }
 
@@ -69,7 +69,7 @@ impl Hub {
         Ok(hub)
     }
 
-    /// All that the hub does of its own accord. It ends when there has been nothing to do for a while.
+    /// Runs the hub's background tasks. Returns when the hub has been idle for a while.
     async fn work(self: &Arc<Self>) {
         tokio::select! {
             () = upkeep::run_timers(self) => {}
@@ -79,7 +79,7 @@ impl Hub {
         }
     }
 
-    /// One transaction, after which whoever waits on what it changed is woken.
+    /// Runs `work` in one transaction, then wakes the tasks that wait on what it changed.
     fn transact<T>(&self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
         let (value, changed) = self.engine.lock().transact(clock::now(), work)?;
         self.signals.raise(&changed);

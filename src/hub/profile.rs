@@ -50,7 +50,7 @@ impl Profile {
     }
 }
 
-/// Each as it stands in its address, and as it reads without percent escapes.
+/// The passwords in proxy addresses, both percent-encoded and decoded, so that either form can be masked.
 fn proxy_passwords(settings: &Settings) -> Vec<Secret> {
     let named = settings.network.proxy.as_ref().map(|proxy| proxy.expose().to_owned());
     let addresses =

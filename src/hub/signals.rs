@@ -15,7 +15,7 @@ pub struct Signals {
     raised: AtomicU32,
 }
 
-/// Misses no change from the moment that it is made.
+/// A subscription to some topics. It catches every change made after it was created.
 pub struct Watch<'a> {
     signals: &'a Signals,
     topics: Vec<Topic>,
@@ -44,7 +44,7 @@ impl Signals {
         }
     }
 
-    /// Differs after any change, and from one hub to the next.
+    /// A number that differs after any change, and from one hub process to the next.
     pub fn revision(&self) -> u32 {
         self.raised.load(Ordering::Relaxed).wrapping_add(std::process::id().reverse_bits())
     }

@@ -18,7 +18,7 @@ pub struct Waiters {
     expected: Mutex<HashMap<MessageId, Time>>,
 }
 
-/// Counts as a waiting call until it is dropped.
+/// One call that waits on a question. It counts as waiting until it is dropped.
 pub struct Waiter<'a> {
     waiters: &'a Waiters,
     message: MessageId,

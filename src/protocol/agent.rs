@@ -38,7 +38,7 @@ pub struct Caller {
     pub environment: BTreeMap<String, String>,
 }
 
-/// The settings that a caller brings of its own, as they are written in a settings file.
+/// A caller's own settings, in the same form as in a settings file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CallerSettings {
@@ -343,7 +343,7 @@ impl Call for Acknowledge {
 }
 
 impl Progress {
-    /// What to acknowledge once this has been written out.
+    /// The inbox entry to acknowledge once the client has passed this answer on to its agent.
     pub fn handed(&self) -> Acknowledge {
         let entry = if let Self::Answered { entry, .. } = self { *entry } else { None };
         Acknowledge { entries: Vec::from_iter(entry), shelf: Shelf::Messages }

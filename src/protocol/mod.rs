@@ -30,20 +30,21 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const VERSION_HEADER: &str = "farhail-version";
 /// Marks the calls of a client that is attached, for which the hub has kept room.
 pub const ATTACHED_HEADER: &str = "farhail-attached";
-/// Set for a hub whose starter has variables that name other servers than the file may.
+/// An environment variable, set for a hub whose starter had `TELEGRAM_API_URL` or `NTFY_SERVER_URL` set. Such
+/// a hub connects only to the accounts that callers use.
 pub const REDIRECTED: &str = "FARHAIL_STARTER_REDIRECTS";
 /// `PUT {FILES}/{id}?name=` takes the bytes of a file, and `GET` returns them.
 pub const FILES: &str = "/v1/files";
 /// Takes a `Caller`. The response stays open for as long as the client counts as running.
 pub const ATTACH: &str = "/v1/attach";
 
-/// Repeating a call is always safe.
+/// A request to the hub, with its path and the type of its reply. Repeating a call is always safe.
 pub trait Call: Clone + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const PATH: &str;
     const SUMMARY: &str;
     type Reply: Serialize + DeserializeOwned + JsonSchema + Send;
 
-    /// The id under which it makes something new.
+    /// The id of the notice, question or other thing that the call creates, if any.
     fn id(&self) -> Option<&RequestId> {
         None
     }
@@ -53,7 +54,7 @@ pub trait Call: Clone + Serialize + DeserializeOwned + JsonSchema + Send + Sync 
         self
     }
 
-    /// The call as it is to be repeated once `elapsed` of its wait has passed.
+    /// The call to send as a retry, with `elapsed` taken off its wait.
     fn after(self, _elapsed: Duration) -> Self {
         self
     }
@@ -69,7 +70,7 @@ pub struct Named {
     pub name: String,
 }
 
-/// The token for which `farhail serve` moves a file. It may use only its own.
+/// Names the token on whose behalf `farhail serve` uploads or downloads. A token may use only its own files.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Holder {
     pub token: Option<String>,
@@ -100,7 +101,7 @@ fn shorten(milliseconds: u64, elapsed: Duration) -> u64 {
     milliseconds.saturating_sub(crate::domain::time::millis(elapsed))
 }
 
-/// Keeps a random default out of the schema.
+/// Used with `skip_serializing_if`, to keep a random default out of the schema.
 fn always<T>(_: &T) -> bool {
     true
 }

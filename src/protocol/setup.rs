@@ -14,7 +14,8 @@ pub const UNPAIRED_CHAT: &str = "unpaired";
 pub const RIVAL: &str = "Another program is listening to the same bot or topic, so replies can go \
     astray and plain text is not passed on. Stop that program; or, if it is farhail on \
     another machine, share its hub with `farhail connect`.";
-/// A rival that was just pushed off Telegram's queue is back within this time.
+/// How long to watch for another program that polls the same Telegram bot. One that we evicted is back by
+/// then.
 pub const RIVAL_WATCH: Duration = Duration::from_secs(5);
 
 /// It goes through the hub because only one process can listen to an account.

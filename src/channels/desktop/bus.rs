@@ -23,12 +23,12 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Bus {
     address: String,
-    /// One connection for both directions: a daemon may signal only the one that sent.
+    /// One connection both sends and listens, since a daemon may report presses only to the sender.
     proxy: Mutex<Option<Proxy<'static>>>,
     presses: Mutex<Option<SignalStream<'static>>>,
 }
 
-/// A notification that cannot be shown now is of no use later, so nothing is tried again.
+/// Runs a D-Bus call with a time limit. Any failure is permanent, since a late notification is of no use.
 async fn attempt<T>(work: impl Future<Output = zbus::Result<T>>) -> Result<T> {
     let done = clock::within(PATIENCE, work).await.map(|done| done.map_err(|error| error.to_string()));
     done.unwrap_or(Err("it does not answer".into())).map_err(|cause| {
@@ -105,7 +105,7 @@ impl Channel for Bus {
         if !outgoing.post.is_closed {
             return attempt(self.notify(id, outgoing)).await.map(drop);
         }
-        // It fails if the notification has gone already, which is as good.
+        // This fails if the notification has gone already, which is fine.
         let _ =
             attempt(async { self.proxy().await?.call::<_, _, ()>("CloseNotification", &(id,)).await }).await;
         Ok(())

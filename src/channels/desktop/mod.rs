@@ -1,6 +1,7 @@
 //! Notifications on the screen of the hub's own machine.
 //!
-//! The desktop is no phone: it counts for no delivery, and its failures trouble no one.
+//! The desktop is not a phone: a message shown here does not count as delivered, and a failure here is not
+//! reported as a problem.
 
 #[cfg(all(unix, not(any(target_os = "macos", target_os = "android"))))]
 mod bus;
@@ -75,7 +76,7 @@ fn session_bus(environment: &SessionEnvironment) -> Option<String> {
     environment.get("DBUS_SESSION_BUS_ADDRESS").or_else(|| Some(format!("unix:path={}", beside()?)))
 }
 
-/// About what a notification shows without being opened. GNOME has room for three buttons.
+/// The limits are about what a notification shows without being opened. GNOME has room for three buttons.
 fn abilities(has_buttons: bool) -> Abilities {
     let buttons = if has_buttons { 3 } else { 0 };
     Abilities {

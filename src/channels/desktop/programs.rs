@@ -1,4 +1,4 @@
-//! Notifications through a program of the system's: on Termux, macOS and Windows.
+//! Notifications shown by running a system program, on Termux, macOS and Windows.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,7 +16,8 @@ use crate::platform::session_environment::SessionEnvironment;
 use crate::platform::{child, home};
 
 const PATIENCE: Duration = Duration::from_secs(10);
-/// Reads the heading and the body as JSON, and borrows PowerShell's own registration as an app.
+/// A PowerShell script that shows a toast under PowerShell's own app id. It reads the heading and body as
+/// JSON.
 const TOAST: &str = r"[Console]::InputEncoding = [Text.Encoding]::UTF8; $lines = [Console]::In.ReadToEnd() | ConvertFrom-Json
 $manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]
 $xml = $manager::GetTemplateContent('ToastText02'); $texts = $xml.GetElementsByTagName('text')
@@ -52,8 +53,8 @@ impl Notifier {
         ran.map(drop).map_err(|error| Class::Permanent.because(format!("{} {error}.", program.display())))
     }
 
-    /// A button runs a shell command with none of our environment. There is no reply field, since
-    /// Termux pastes what is typed into that command.
+    /// The arguments for Termux's notifier. A button runs a shell command with none of our environment. There
+    /// is no reply field, since Termux would paste what is typed into that command.
     fn termux_arguments(outgoing: &Outgoing<'_>) -> Option<Vec<String>> {
         let priority = match outgoing.post.priority {
             Priority::Low => "low",
@@ -133,7 +134,7 @@ impl Channel for Notifier {
                     .await
             }
             (System::Termux, false) => self.send(outgoing).await.map(drop),
-            // They cannot be changed, and have no buttons that could go stale.
+            // These notifications cannot be changed, and have no buttons that could go stale.
             (System::Mac | System::Windows, _) => Ok(()),
         }
     }

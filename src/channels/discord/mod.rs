@@ -52,7 +52,7 @@ const NO_PREVIEWS: u32 = 1 << 2;
 const ONLY_FOR_THEM: u32 = 1 << 6;
 const SILENT: u32 = 1 << 12;
 const PUBLIC_THREAD: u8 = 11;
-/// Before a user's id, stands for the direct messages with them.
+/// A chat id of the form `user:ID` stands for the direct messages with that user.
 const USER_PREFIX: &str = "user:";
 
 chat_settings! {
@@ -131,7 +131,7 @@ impl Discord {
     }
 }
 
-/// A thread is a channel of its own.
+/// The API path to post to. To Discord, a thread is a channel of its own.
 fn messages(outgoing: &Outgoing<'_>) -> String {
     format!("channels/{}/messages", outgoing.thread.map_or(&outgoing.chat.0, |thread| &thread.0))
 }
@@ -161,7 +161,7 @@ impl Channel for Discord {
         let has_mentions = render::add_mentions(&mut message, answerers);
         message["flags"] =
             (NO_PREVIEWS | if outgoing.post.priority == Priority::Low { SILENT } else { 0 }).into();
-        // Discord then gives back the first message in place of posting a repeat.
+        // Given a nonce that it has seen, Discord returns the earlier message and posts no duplicate.
         (message["nonce"], message["enforce_nonce"]) = (outgoing.token.0.as_str().into(), true.into());
         if let Some(post) = outgoing.reply_to {
             message["message_reference"] = json!({ "message_id": post, "fail_if_not_exists": false });
@@ -184,7 +184,7 @@ impl Channel for Discord {
             }
         };
         let Sent { id, content } = sent.map_err(|failure| in_thread(outgoing, failure))?;
-        // That first message is out of date if the card has changed since.
+        // If Discord returned an earlier message for this nonce, the card may have changed since.
         if outgoing.post.file.is_none() && message["content"].as_str().map(str::trim) != Some(content.trim())
         {
             self.edit(&id, outgoing).await?;
@@ -234,7 +234,7 @@ impl Channel for Discord {
         Ok(super::download_of(&self.api.http, self.api.successful(response).await?))
     }
 
-    /// The press itself was acknowledged as it arrived.
+    /// Only shows the note. The press itself was acknowledged as it arrived.
     async fn acknowledge(&self, tap: &TapId, note: Option<&str>) -> Result<()> {
         let Some(note) = note else { return Ok(()) };
         let message = json!({ "content": render::escape(note), "flags": ONLY_FOR_THEM, "allowed_mentions": { "parse": [] } });

@@ -49,9 +49,9 @@ use crate::platform::net::{self, Http};
 pub use setup::{GUIDE, PAIR_LABEL};
 
 pub const DEFAULT_SERVER: &str = "https://ntfy.sh";
-/// The topic is a secret and the account has only one, so the store knows it by this name.
+/// The chat id under which the topic is stored. The real name is a secret, and an account has only one topic.
 const CHAT: &str = "topic";
-/// How old the server's count may be when a message is held back because of it.
+/// When a message is held back, the server's count of our usage is fetched again if it is older than this.
 const READING_AGE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -76,7 +76,7 @@ pub struct Further {
 }
 
 impl Settings {
-    /// Each topic is a connection of its own.
+    /// The accounts in these settings, one for each topic.
     pub fn accounts(&self, network: &net::Settings) -> Vec<std::result::Result<Account, Incomplete>> {
         let first = self.topic.is_some().then_some((&self.topic, self.after, "ntfy.topic"));
         let further = self.also.iter().map(|further| (&further.topic, further.after, "ntfy.also[].topic"));
@@ -143,7 +143,7 @@ impl Ntfy {
         let publishing = publish::publish(&self.api, outgoing, is_edit);
         let published = self.api.meter.publish(outgoing.purpose, publishing).await;
         self.published.notify_one();
-        // A refusal for a limit shows that the count is off.
+        // Fetch the server's count after a send, and after a rate limit, which shows that ours was wrong.
         if published.as_ref().err().is_none_or(|failure| matches!(failure.class, Class::RetryAfter(_))) {
             meter::refresh(&self.api, Duration::ZERO);
         }

@@ -109,7 +109,7 @@ struct Placed {
 }
 
 impl Slack {
-    /// A user's id stands for the direct messages with them.
+    /// If `chat` is a user's id, opens the direct messages with them and fails with `Moved` to give their id.
     async fn need_a_channel(&self, chat: &ChatId) -> Result<()> {
         #[derive(Deserialize)]
         struct Opened {
@@ -127,7 +127,7 @@ impl Slack {
         Err(Class::Moved(channel.id).because("The direct messages have an id of their own."))
     }
 
-    /// By default Slack notifies people of a message in a channel or a thread only if it mentions them.
+    /// The users to mention. By default Slack notifies people in a channel or a thread only when mentioned.
     async fn mentions(&self, outgoing: &Outgoing<'_>) -> Vec<UserId> {
         match (calls_for_mention(outgoing), events::is_direct(&outgoing.chat.0), outgoing.thread) {
             (false, ..) | (true, true, None) => Vec::new(),
@@ -151,8 +151,8 @@ impl Slack {
         ]);
         form.extend(thread.map(|thread| ("thread_ts", thread.0.clone())));
         let Sent { ts, message } = self.api.call("chat.postMessage", &form).await?;
-        // Slack does not refuse a reply in a deleted thread, but puts it in the chat. It is taken
-        // back, to be sent again with the reason; if that fails, it stands.
+        // Slack does not refuse a reply in a deleted thread, but puts it in the chat. Delete it, so that it
+        // is sent again with the reason. If deleting fails, the post stays.
         if thread.is_some() && message.is_some_and(|message| message.thread_ts.is_none()) {
             let stray = [("channel", chat.0.clone()), ("ts", ts.clone())];
             if self.api.call::<IgnoredAny>("chat.delete", &stray).await.is_ok() {
@@ -234,7 +234,7 @@ impl Channel for Slack {
         Ok(super::download_of(&self.api.http, files::fetch(&self.api, file).await?))
     }
 
-    /// The press itself was acknowledged as it arrived.
+    /// Only shows the note. The press itself was acknowledged as it arrived.
     async fn acknowledge(&self, tap: &TapId, note: Option<&str>) -> Result<()> {
         let (Some(note), [channel, user, thread]) = (note, &tap.0.split(' ').collect::<Vec<_>>()[..]) else {
             return Ok(());

@@ -44,7 +44,7 @@ use crate::platform::net::{self, Http};
 
 pub use setup::GUIDE;
 
-/// From the Bot API's reference. It counts characters, which UTF-16 units never undercount.
+/// Limits from the Bot API's reference. It counts characters; counting UTF-16 units errs on the safe side.
 const ABILITIES: Abilities = Abilities {
     unit: Unit::Utf16,
     text: 4096,
@@ -81,7 +81,7 @@ impl Settings {
             connection: Digest::of(&(token.expose(), poll_seconds, network.digest())),
             recipients: self
                 .recipients([Incomplete("telegram.chatId"), Incomplete("telegram.also[].chatId")])?,
-            // The part after the colon is as good as the whole, since the bot's id is public.
+            // The part after the colon is masked by itself too, since the bot's id before it is public.
             secrets: [token.clone()]
                 .into_iter()
                 .chain(token.expose().split(':').skip(1).map(|key| Id(key.into()).into()))
@@ -105,13 +105,14 @@ impl Settings {
 struct Telegram {
     api: Api,
     bot: i64,
-    /// Asked for when the first command names a bot.
+    /// The bot's username, fetched the first time that a command names a bot, as `/away@my_bot` does.
     username: OnceCell<String>,
     poll_seconds: u32,
     poll: Mutex<Poll>,
 }
 
-/// Never stored: without an offset Telegram repeats what is unconfirmed, and repeats are harmless.
+/// The state of the long poll. It is never stored: without an offset Telegram repeats the unconfirmed
+/// updates, and repeats are harmless.
 #[derive(Clone, Copy, Default)]
 struct Poll {
     offset: Option<i64>,
@@ -139,7 +140,7 @@ impl Telegram {
                     matches!(upload.mime_type(), "image/png" | "image/jpeg" | "image/webp" | "image/bmp");
                 let as_photo = is_photo && upload.size() <= PHOTO_BYTES;
                 match self.send_file(outgoing, upload, as_photo).await {
-                    // Telegram has rules for a photo's shape, and none for a document's.
+                    // Telegram refuses photos of some shapes, so try again as a document.
                     Err(failure)
                         if as_photo
                             && failure.class == Class::Permanent
@@ -240,7 +241,7 @@ impl Channel for Telegram {
             now: server_time,
             seen_files: SeenFiles::load(resume.cursor.as_deref()),
         };
-        // Not a running maximum: ids start afresh after a week of quiet.
+        // Use the last id, not the highest so far: Telegram restarts its ids after a quiet week.
         self.poll.lock().offset = updates.last().map(|update| update.update_id + 1);
         let events = updates.into_iter().filter_map(|update| update.into_event(&mut reader)).collect();
         Ok(Batch {

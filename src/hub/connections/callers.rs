@@ -38,7 +38,7 @@ impl Hub {
             connections.desktop_session = environment.clone();
             self.configure(connections)?;
         }
-        // The name heads every card, approvals among them.
+        // The name is screened because it heads every card, including approvals.
         let name = reveal(&secrets::mask(&name, Purpose::Notice, &Own::new(connections.secrets())));
         let barred = connections.source.layer().err().filter(|_| overlay.file.is_none()).map(Into::into);
         let mut caller = ResolvedCaller { agent, name, client, destinations: None, barred };
@@ -65,7 +65,7 @@ impl Hub {
                 let account = Account { recipients: vec![recipient.clone()], ..account.clone() };
                 let users = connections.guests.remove(&place).map_or_else(Arc::default, |guest| guest.users);
                 guests.push(users.clone());
-                // One account has one token: the one that was named last.
+                // An account has only one token, so the one that was named last replaces the others.
                 for other in connections.guests.values_mut().filter(|other| other.account.id == account.id) {
                     other.account =
                         Account { recipients: other.account.recipients.clone(), ..account.clone() };
@@ -94,7 +94,7 @@ impl Hub {
         Ok(Resolved { caller, profile: Arc::new(profile), environment, warnings, guests })
     }
 
-    /// Lets go of clients' accounts that nothing needs any more.
+    /// Disconnects the guests (accounts that only clients name) that nothing needs any more.
     pub(in crate::hub) fn dismiss_guests(self: &Arc<Self>) -> Result<()> {
         let connections = &mut *self.connections.lock();
         connections.leaving.retain(|_, (_, since)| clock::now().since(*since) < FAREWELL_TIME);

@@ -31,7 +31,7 @@ use crate::speech::Transcriber;
 
 pub use callers::Resolved;
 
-/// An account that has been removed can still send for this long, so that its chats hear of it.
+/// A removed account can still send for this long, so that its chats can be told of the removal.
 const FAREWELL_TIME: Duration = minutes(1);
 const REMIND_AFTER: Duration = minutes(15);
 
@@ -40,10 +40,11 @@ pub struct Connections {
     own: Arc<Profile>,
     /// False while a change of the settings could not be stored, so that it is tried again.
     is_applied: bool,
-    /// The accounts that callers have used, if the hub is to connect to no others. That is so when
-    /// its starter sends to another server, since the file alone would then name a public one.
+    /// If present, the hub connects only to these accounts, which callers have used. It is present when a
+    /// variable pointed the hub's starter at another server: the settings file alone would name the public
+    /// one.
     called_for: Option<HashSet<AccountId>>,
-    /// That of the last client that had a desktop.
+    /// The environment of the last client that had a desktop.
     desktop_session: SessionEnvironment,
     /// Accounts that only clients name, with one chat each.
     guests: HashMap<Place, Guest>,
@@ -60,7 +61,7 @@ struct Running {
 
 struct Guest {
     account: Account,
-    /// Shared with each call and attachment that relies on the account.
+    /// Each call and attached client that relies on the account holds a clone, so this counts its users.
     users: Arc<()>,
 }
 
@@ -75,9 +76,9 @@ pub struct Connection {
     pub posting: tokio::sync::Mutex<()>,
     /// Why replies cannot be heard at present.
     pub deafness: Mutex<Option<Failure>>,
-    /// Fires once the first attempt to listen is over.
+    /// Is cancelled, as a signal, once the first attempt to listen is over.
     pub caught_up: CancellationToken,
-    /// That of the last client that had one, for when the hub's own settings have none.
+    /// The transcriber of the last client that had one. It is used when the hub's settings have none.
     pub transcriber: Mutex<Option<Arc<Transcriber>>>,
 }
 
@@ -96,7 +97,7 @@ impl Connection {
         }
     }
 
-    /// A proxy's error page may repeat the address that it was given, token and all.
+    /// Masks this account's secrets in a failure. A proxy's error page may repeat a URL that holds the token.
     pub fn masked(&self, failure: Failure) -> Failure {
         Failure { reason: mask(&failure.reason, &self.secrets), ..failure }
     }
@@ -134,7 +135,7 @@ impl Connections {
         self.live.get(account).map(|running| running.connection.clone())
     }
 
-    /// The hub's own first, since those decide wherever a client names the same account or chat.
+    /// All accounts. The hub's own come first, since they win if a client names the same account or chat.
     fn accounts(&self) -> impl Iterator<Item = &Account> {
         self.own.accounts.iter().chain(self.guests.values().map(|guest| &guest.account))
     }
@@ -185,7 +186,8 @@ impl Hub {
         self.connect(connections).inspect(|()| connections.is_applied = true)
     }
 
-    /// An account on which something is still open counts too, since a reply may come there.
+    /// Whether to connect to `account`; see `called_for`. An account with something still open counts too,
+    /// since a reply may come there.
     fn is_called_for(&self, connections: &Connections, account: &Account) -> Result<bool> {
         let is_used =
             connections.called_for.as_ref().is_none_or(|called_for| called_for.contains(&account.id));
@@ -204,7 +206,7 @@ impl Hub {
 
     fn connect(self: &Arc<Self>, connections: &mut Connections) -> Result<()> {
         let mut wanted = HashMap::new();
-        // A token that is being paired has just been checked, and may be replacing a revoked one.
+        // A token that is being paired wins: it has just been checked, and may replace a revoked one.
         let pairing = connections
             .guests
             .iter()
@@ -246,8 +248,8 @@ impl Hub {
         Ok(())
     }
 
-    /// The chats that are in use on an account, and where each is now. A client's chat stays in use
-    /// while something is open there, also after the hub that the client knew has gone.
+    /// The chats in use on an account, each with its current place. A chat that only a client named stays in
+    /// use while something is open there, even across a restart of the hub.
     fn recipients(&self, account: &AccountId) -> Result<Vec<(Recipient, Place)>> {
         let mut recipients = self.connections.lock().recipients(account);
         recipients.retain(|recipient| recipient.chat.0 != UNPAIRED_CHAT);
@@ -279,7 +281,7 @@ impl Hub {
         Ok(self.recipients(account)?.into_iter().find(|(_, place)| names.contains(&&place.chat)))
     }
 
-    /// Gives a post that is on its way a moment, so that a restart does not send it twice.
+    /// Waits up to a second for posts that are being sent, so that a restart does not send them twice.
     pub(super) async fn finish_sending(&self) {
         let connections = self.connections.lock().all();
         let settled =

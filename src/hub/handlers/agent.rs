@@ -35,7 +35,7 @@ pub struct Visit<'a> {
     pub hub: &'a Hub,
     pub caller: Resolved,
     pub deadline: Time,
-    /// Known once the first turn has run.
+    /// The calling agent, known once `enter` has run.
     sender: Option<KnownCaller>,
     /// The inbox entries that the reply hands over.
     handed: Vec<EntryId>,
@@ -76,7 +76,7 @@ impl Visit<'_> {
         Ok((value, sender))
     }
 
-    /// The hub looks for the keyboard where the last hook ran.
+    /// Remembers a local caller's desktop session, which is where the hub checks for keyboard activity.
     pub fn note_keyboard(&self) {
         if self.caller.caller.agent.realm().is_none() {
             *self.hub.keyboard.lock() = self.caller.environment.clone();
@@ -103,7 +103,7 @@ impl Visit<'_> {
         });
         let mut report = watching.await?;
         match report.progress {
-            // Another call may be keeping the question waiting for longer than this one.
+            // This call has timed out, even if another call keeps the question waiting for longer.
             Progress::Pending if patience.timeout() == Some(patience.hold()) => {
                 report.progress = Progress::Timeout
             }
@@ -124,7 +124,7 @@ impl Visit<'_> {
         for account in self.caller.profile.accounts.iter().filter(|account| account.channel.counts_as_phone())
         {
             for problem in problems(self.hub, &account.id)? {
-                // What stops listening has often stopped sending too.
+                // One fault often stops both sending and listening, and is reported only once.
                 warnings.retain(|earlier| !problem.ends_with(earlier));
                 warnings.push(problem);
             }
@@ -235,7 +235,7 @@ impl ServeAgent for ReadInbox {
             Ok(if is_last || !messages.is_empty() { Break(messages) } else { Continue(more_at) })
         });
         let messages = watching.await?;
-        // An empty inbox would be taken to mean that the person has not written.
+        // If listening has failed for good, say so. An empty inbox would suggest that no one wrote.
         let deafness = |connection: &Arc<Connection>| {
             connection.deafness.lock().clone().filter(|failure| failure.class == Class::Permanent)
         };

@@ -16,7 +16,7 @@ use crate::hub::workers::listener;
 use crate::platform::clock;
 use crate::protocol::*;
 
-/// Changes come in bursts, and the agent that waits on one goes before the page that shows it.
+/// A pause before the page is updated. Changes come in bursts, and waiting agents should hear first.
 const SETTLE: Duration = Duration::from_millis(50);
 const PAGE_HISTORY: u32 = 50;
 

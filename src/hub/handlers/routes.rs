@@ -22,7 +22,7 @@ use crate::hub::{Hub, files};
 use crate::platform::clock;
 use crate::protocol::*;
 
-/// JSON can take six bytes for one of text.
+/// The largest request body. JSON escapes can turn one byte of text into six.
 const BODY_BYTES: usize = 7 * limits::TEXT_BYTES;
 
 type Shared = State<Arc<Hub>>;
@@ -54,7 +54,7 @@ pub fn router(hub: Arc<Hub>) -> Router {
         .route(ATTACH, post(attach))
         .route(&format!("{FILES}/{{id}}"), put(upload).get(download))
         .layer(middleware::from_fn_with_state(hub.clone(), admit))
-        // Any version may look at a hub and stop it, and looking does not keep it alive.
+        // A client of any version may call these two, and they do not keep an idle hub alive.
         .merge(call::<Status>())
         .merge(call::<Stop>())
         .layer(DefaultBodyLimit::max(BODY_BYTES))
@@ -78,7 +78,7 @@ async fn admit(State(hub): Shared, request: Request, next: Next) -> Result<Respo
     Ok(next.run(request).await)
 }
 
-/// The client counts as running until this is dropped, as it is when its connection closes.
+/// An attached client. It counts as running until this is dropped, which happens when its connection closes.
 struct Attached {
     hub: Arc<Hub>,
     client: ClientId,
@@ -87,7 +87,7 @@ struct Attached {
 
 impl Drop for Attached {
     fn drop(&mut self) {
-        // If it is the hub that is leaving, the client will find the next one.
+        // When the hub itself is stopping, the client has not left: it will attach to the next hub.
         if !self.hub.stopping.is_cancelled() {
             let changed = self.hub.engine.lock().depart(self.client.clone(), clock::now());
             self.hub.signals.raise(&changed);

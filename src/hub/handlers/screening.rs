@@ -64,7 +64,7 @@ impl Visit<'_> {
         if is_short { Ok(work()) } else { off_loop(work).await }
     }
 
-    /// An agent may pass on a log or an environment that holds farhail's own credentials.
+    /// farhail's own credentials. They are masked too, since an agent may pass on a log that holds them.
     fn own_credentials(&self) -> Own {
         Own::new(self.hub.connections.lock().secrets().chain(self.caller.profile.secrets()))
     }
@@ -95,7 +95,7 @@ impl Visit<'_> {
                 return self.masked_copy(&file, &name, screen).await;
             }
         };
-        // Not the caller's settings, which an agent can change with a variable or a flag.
+        // The hub's settings decide. An agent could change its own with a variable or a flag.
         if self.hub.connections.lock().own().settings.files.allow_credentials {
             return Ok(file.id);
         }
@@ -108,7 +108,7 @@ impl Visit<'_> {
         ))
     }
 
-    /// No copy of a refused file is kept.
+    /// Deletes a refused file, and returns the error for the agent.
     fn refuse(&self, file: &Attachment, reason: String) -> protocol::Error {
         let _ = std::fs::remove_dir_all(self.hub.home.folder_of(&file.id));
         ErrorCode::Invalid.because(reason)
@@ -164,7 +164,7 @@ impl Screen {
         self.apply(Text::plain(text)).source
     }
 
-    /// Choices that differ only in a masked part are numbered, so that they can still be told apart.
+    /// Screens the choices. Labels that masking has made identical get a number, to tell them apart.
     fn choices(&self, choices: &mut [Choice]) {
         let shown: Vec<_> = choices.iter().map(|choice| self.line(&choice.label)).collect();
         for ((number, choice), label) in (1..).zip(choices).zip(&shown) {

@@ -1,4 +1,4 @@
-//! The hub's part in setting up: hearing a pairing code, and telling what keeps it from hearing.
+//! The hub's part in set-up: listening for a pairing code, and reporting why it cannot listen.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow::{Break, Continue};
@@ -20,7 +20,7 @@ use crate::protocol::{ErrorCode, Pair, Paired, PairingReport, Probe, Probed, RIV
 pub struct Pairings(Mutex<HashMap<(AccountId, String), Option<Paired>>>);
 
 impl Hub {
-    /// Whether the message was a pairing code. The first to send one has it.
+    /// Returns whether the message was an awaited pairing code. The first person to send the code is paired.
     pub fn hear_pairing(&self, account: &AccountId, inbound: &Inbound) -> bool {
         let code = inbound.text.split_whitespace().last().filter(|_| inbound.standing != Standing::Automaton);
         let mut pairings = self.pairings.0.lock();
@@ -49,7 +49,7 @@ impl ServeAgent for Pair {
         let watching = hub.watch(vec![Topic::Listening], Some(visit.deadline), |_, is_last| {
             let paired = hub.pairings.0.lock().get(&key).cloned().flatten();
             match connection.deafness.lock().as_ref().filter(|_| paired.is_none()) {
-                // A diversion is no reason to give up, since set-up may only just have removed it.
+                // `Class::Diverted` does not end the wait, since set-up may have just removed its cause.
                 Some(failure) if failure.class == Class::Rival => Err(ErrorCode::Rival.because(RIVAL)),
                 _ => Ok(if is_last || paired.is_some() {
                     Break(PairingReport { paired })

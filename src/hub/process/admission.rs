@@ -19,7 +19,7 @@ use crate::protocol::{self, ATTACH, Call, ErrorCode, Status, Stop};
 
 type Reserved = Arc<AtomicUsize>;
 
-/// Gives its connections back when it is dropped.
+/// A claim on some of the hub's connections, released when it is dropped.
 struct Reservation {
     reserved: Reserved,
     connections: usize,
@@ -52,10 +52,10 @@ async fn admit(
     request: Request,
     next: Next,
 ) -> Result<Response, protocol::Error> {
-    // The last sixteenth is never reserved: it is for parallel calls, and for looking at the hub.
+    // The last sixteenth of the limit is never reserved. It is for parallel calls, status and stop.
     let (path, share) = (request.uri().path(), connection_limit() / 16);
     if path == ATTACH {
-        // Agents leave another two for short commands, such as `farhail answer`.
+        // Agents leave two more sixteenths free for short commands, such as `farhail answer`.
         let reservation = Reservation::take(reserved, 2, 13 * share)?;
         let hold = move |chunk| {
             let _held = &reservation;

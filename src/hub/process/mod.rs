@@ -30,7 +30,7 @@ pub struct Ready {
     interrupts: Interrupts,
 }
 
-/// `None` if another hub is running.
+/// Takes the lock, and opens the store and the socket. Returns `None` if another hub is running.
 pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
     os::allow_many_files();
     home.create()?;
@@ -41,9 +41,9 @@ pub fn start(home: Home) -> anyhow::Result<Option<Ready>> {
     let Some(mut lock) = home.try_lock(Lock::Hub).context("cannot lock the hub's folder")? else {
         return Ok(None);
     };
-    // Clients read it only to name a hub that does not answer, so a full disk must not stop us here.
+    // Clients read the pid only to name a hub that hangs, so a full disk must not stop us here.
     let _ = lock.set_len(0).and_then(|()| writeln!(lock, "{}", std::process::id()));
-    // This delivery holds the lock until the process has closed all of its files, which `hub stop` waits for.
+    // This leaked handle holds the lock until the process exits, which `hub stop` waits for.
     std::mem::forget(lock.try_clone()?);
     let store =
         Store::open(&home.store()).with_context(|| format!("cannot open {}", home.store().display()))?;
@@ -65,7 +65,7 @@ impl Ready {
         };
         hub.stopping.cancel();
         files.release();
-        // A hub that has lost its files must not wait: meanwhile it would take its successor's replies.
+        // A hub that has lost its files exits at once, or it would take replies meant for the next hub.
         if files.loss() != Some(Loss::StoreOrLock) {
             hub.finish_sending().await;
         }

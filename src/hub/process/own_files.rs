@@ -1,4 +1,4 @@
-//! The files that make a process the hub of a home, and whether they are still the ones it opened.
+//! Tracks the hub's lock, store and socket, to notice when one is deleted or replaced.
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -10,7 +10,7 @@ use crate::platform::os::{Inode, Listener, Socket};
 pub enum Loss {
     /// Clients cannot reach the hub, but it can make a new socket.
     Socket,
-    /// What the hub stores would be lost, or a second hub could start. It has to leave.
+    /// What the hub stores would be lost, or a second hub could start. The hub has to exit.
     StoreOrLock,
 }
 
@@ -39,7 +39,7 @@ impl Opened {
 }
 
 impl OwnFiles {
-    /// The lock and the store must be open already.
+    /// Records which files are in place now. The lock and the store must be open already.
     pub fn note(home: &Home) -> io::Result<Self> {
         Ok(Self {
             lock: Opened::note(home.lock_path(Lock::Hub)),
@@ -64,7 +64,7 @@ impl OwnFiles {
         }
     }
 
-    /// Removes what would mislead the next hub, and nothing that belongs to it.
+    /// Removes our socket and any orphaned journal, but no file that belongs to the next hub.
     pub fn release(&self) {
         if !self.lock.is_in_place() {
             // Another hub may be starting, and it replaces the socket itself.

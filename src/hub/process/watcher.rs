@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use crate::config::Source;
 use crate::platform::home::Home;
 
-/// How often to look when the system will not watch, as when the user's inotify limit is reached.
+/// How often to poll when the system cannot watch files, as when the user's inotify limit is reached.
 const POLL: Duration = Duration::from_secs(1);
 
 pub struct Watcher {
@@ -46,7 +46,8 @@ impl Watcher {
         watcher
     }
 
-    /// Also returns once more after each change, when settings that were emptied begin to count.
+    /// Waits for a change. It returns again `LONGEST_SAVE` after each one, because that is when an emptied
+    /// settings file starts to count as deliberately empty.
     pub async fn changed(&mut self) {
         let limit = if self.system.is_some() { self.recheck_after } else { Some(POLL) };
         let event = tokio::time::timeout(limit.unwrap_or(Duration::MAX), self.events.notified()).await;
@@ -54,7 +55,7 @@ impl Watcher {
         self.watch_folders();
     }
 
-    /// A settings file may be a link, so the folder that it is really in can change.
+    /// Watches the folders that really hold the files. A settings file may be a link, so these can change.
     fn watch_folders(&mut self) {
         let Some(system) = &mut self.system else { return };
         let files = self.settings.iter().filter_map(|file| file.canonicalize().ok());

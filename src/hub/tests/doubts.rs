@@ -16,7 +16,7 @@ fn assert_asks_which(stage: &mut Stage, text: &str, question: MessageId) {
     assert!(stage.flush().text().starts_with("Which is this for?"));
 }
 
-/// As on ntfy, where each version of a post is a new message.
+/// Echoes a post at a new position, as on ntfy, where each version of a post is a new message.
 fn echo(stage: &mut Stage, shown: &Shown) {
     let position = stage.next_position();
     stage.transact(|tx| {

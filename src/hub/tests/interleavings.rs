@@ -1,5 +1,5 @@
-//! Promises 1 and 2 under any order of asks, replies, timeouts and restarts: the right answer
-//! reaches the right agent, and nothing but an allowed person's answer is one.
+//! Under any order of asks, replies, timeouts and restarts, the right answer must reach the right agent, and
+//! only an allowed person can answer.
 //!
 //! The simulated person always has one question in mind, and everything that they send names it.
 
@@ -132,7 +132,7 @@ impl World {
     fn reply(&mut self, card: Index, way: Way, allowed: bool) {
         let Some(shown) = self.pick(card, |subject| matches!(subject, Subject::Question(_))) else { return };
         let question = self.stage.question(shown.job.message.id);
-        // Bare text is fair only for a question that is waiting; the table promises no more.
+        // The routing table promises to place bare text only for a question that is still waiting.
         if way == Way::Bare && question.state != State::Waiting {
             return;
         }

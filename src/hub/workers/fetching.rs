@@ -1,4 +1,4 @@
-//! Fetches the files of a message from the person, and makes out the words of its voice notes.
+//! Downloads the files of a message from the person, and transcribes its voice notes.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::hub::{Hub, files};
 use crate::platform::clock;
 use crate::protocol::ErrorCode;
 
-/// After this many, the rest of the message goes on without the file.
+/// After this many failed downloads, the message is passed on without the file.
 const DOWNLOAD_ATTEMPTS: u32 = 6;
 
 pub async fn fetch_all(hub: &Hub, connection: &Connection, parts: &[Arrival]) -> Fetched {
@@ -39,7 +39,7 @@ pub async fn fetch_all(hub: &Hub, connection: &Connection, parts: &[Arrival]) ->
 
 async fn add(hub: &Hub, connection: &Connection, kind: FileKind, file: Attachment, fetched: &mut Fetched) {
     match kind {
-        // A voice note beside it still decides what the message may answer.
+        // If the message also has a voice note, that stays its medium and decides what it may answer.
         FileKind::Photo => fetched.medium = fetched.medium.or(Some(Medium::Photo)),
         FileKind::VoiceNote => match transcribe(hub, connection, &file).await {
             Ok(words) => {

@@ -25,8 +25,7 @@ use crate::protocol::{self, ErrorCode};
 
 /// How long typed text waits for a post that is on its way, to learn which of the two came first.
 const POST_WAIT: Duration = Duration::from_secs(2);
-/// How long a message gives the one that its sender wrote before it, so that they keep their order
-/// unless that one is slow.
+/// How long a message waits for its sender's previous one. They keep their order unless that one is slow.
 const ORDER_WAIT: Duration = Duration::from_millis(700);
 /// An event that fails this often, though the store can be written, is set aside.
 const ATTEMPTS: u32 = 3;
@@ -93,7 +92,7 @@ async fn hear(
     hub.transact(|tx| tx.hear_held(&connection.id, id, fetched, allowed))
 }
 
-/// Gives what has only just arrived a moment, so that a read does not miss a photo by milliseconds.
+/// Waits briefly for messages that have just arrived, so that an inbox read does not narrowly miss a photo.
 pub async fn wait_for_fresh(hub: &Hub, connection: &Connection) -> Result<()> {
     let deadline = clock::now() + ORDER_WAIT;
     hub.watch(vec![Topic::Intake(connection.id.clone())], Some(deadline), |tx, is_last| {
@@ -103,7 +102,7 @@ pub async fn wait_for_fresh(hub: &Hub, connection: &Connection) -> Result<()> {
     .await
 }
 
-/// Whether the sender may answer, as soon as the service tells. `None` if the chat is no longer in use.
+/// Whether the sender may answer, retrying until the chat service says. `None` if the chat is no longer used.
 async fn say_of(hub: &Arc<Hub>, connection: &Connection, arrival: &Arrival) -> Result<Option<bool>> {
     let mut failures = 0;
     loop {
@@ -121,7 +120,7 @@ async fn say_of(hub: &Arc<Hub>, connection: &Connection, arrival: &Arrival) -> R
     }
 }
 
-/// Fails only if the service has to be asked, and cannot be at present.
+/// Whether the sender may answer. Fails only if the chat service has to be asked and cannot be reached.
 pub async fn is_allowed(
     connection: &Connection,
     arrival: &Arrival,
@@ -171,7 +170,8 @@ pub async fn persist<T, F: Future<Output = Result<T>>>(mut work: impl FnMut() ->
     }
 }
 
-/// Each of the two records is a transaction of its own, since either may meet the same fault.
+/// Gives up on an event: reports that, and records it for `history`. These are separate transactions, since
+/// either may hit the fault that stopped the event.
 pub fn set_aside(hub: &Hub, arrival: &Arrival, error: &protocol::Error) {
     tracing::error!(%error, "set aside a reply that cannot be taken in");
     let _ = hub.transact(|tx| tx.report_set_aside(arrival, &error.message));

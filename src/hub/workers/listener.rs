@@ -19,7 +19,7 @@ use crate::platform::clock;
 
 /// Services give times in whole seconds, so a message this young counts as written just now.
 const FRESH: Duration = Duration::from_secs(3);
-/// After a refusal that only the person can mend.
+/// The wait after a failure that only the person can fix, such as a revoked token.
 const SLOW_RETRY: Duration = Duration::from_secs(30);
 const RIVAL_RETRY: Duration = Duration::from_secs(3);
 
@@ -86,13 +86,13 @@ async fn listen(
     let spots = || hub.transact(|tx| tx.spots(&connection.id)).unwrap_or_default();
     let batch = connection.channel.receive(&Resume { spots: &spots, cursor, first_used }).await?;
     let now = clock::now();
-    // What was waiting for a new connection was written before any agent that opened that connection, however young
-    // it seems. That agent must not be taken for the one that the person meant.
+    // A message that was already waiting when we connected is older than the connection, however recent it
+    // seems. Date it so, or it could be routed to the agent that has only just started.
     let is_older = batch.was_waiting && !connection.caught_up.is_cancelled();
     let latest = if is_older { connection.opened_at - Duration::from_millis(1) } else { now };
     let receipt = Receipt { now, latest };
     for event in &batch.events {
-        // The channel has moved on, so this is the only chance that the event gets.
+        // The channel will not yield this event again, so this is the only chance to store it.
         if let Err(error) = persist(|| take_in(hub, connection, event, receipt)).await {
             match (event, locate(hub, connection, event)) {
                 (Event::Inbound(inbound), Ok(Some(chat))) => {
@@ -105,7 +105,7 @@ async fn listen(
             *failures = 0;
         }
     }
-    // The agents that have an answer go first.
+    // Let the agents that now have an answer run before the cursor is saved.
     tokio::task::yield_now().await;
     if let Some(cursor) = batch.cursor {
         hub.transact(|tx| tx.save_cursor(&connection.id, cursor))?;
@@ -124,7 +124,7 @@ pub struct Receipt {
 struct Chat {
     recipient: Recipient,
     place: Place,
-    /// Present on a service where a thread is a chat of its own, whose events do not name the one above it.
+    /// Set where a thread is a chat of its own (as on Discord), whose events do not name the parent chat.
     thread: Option<ThreadId>,
 }
 
@@ -136,7 +136,7 @@ impl Chat {
     }
 }
 
-/// `None` if that chat is not in use.
+/// Finds the chat that an event is from. Returns `None` if that chat is not in use.
 fn locate(hub: &Hub, connection: &Connection, event: &Event) -> engine::Result<Option<Chat>> {
     let names: Vec<_> = match event {
         Event::Inbound(inbound) => [&inbound.chat].into_iter().chain(&inbound.alias).collect(),
@@ -191,7 +191,7 @@ async fn take_in(
     }
 }
 
-/// Hears the event, or stores it if that would take time. Returns the note to show for a tap.
+/// Handles the event now, or puts it in the intake if that would be slow. Returns the note to show for a tap.
 async fn receive(
     hub: &Hub,
     connection: &Connection,

@@ -83,7 +83,7 @@ impl<L: Ledger> Poster<'_, L> {
                 failure
             })?;
         }
-        // A notice that replaces a longer one leaves parts over.
+        // If this notice replaces one that took more posts, the leftover posts become stubs.
         let texts = posts.iter().filter(|(slot, _)| matches!(slot, Slot::Text(_))).count();
         for slot in (texts..).map(Slot::Text) {
             if can.edits == Edits::None || !self.ledger.record(|tx| tx.is_filled(delivery.id, &slot))? {
@@ -95,7 +95,7 @@ impl<L: Ledger> Poster<'_, L> {
         Ok(())
     }
 
-    /// A delivery stays where its first post went.
+    /// The thread to send in, if any. A delivery stays where its first post went.
     async fn find_thread(&self, job: &Job) -> Result<Option<ThreadId>, Failure> {
         let (delivery, place) = (&job.delivery, &job.delivery.place);
         let needs_thread = self.recipient.as_ref().is_some_and(|recipient| recipient.threads)
@@ -126,7 +126,7 @@ impl<L: Ledger> Poster<'_, L> {
         post: &Post,
         can: &Abilities,
     ) -> Result<(), Failure> {
-        // Where nothing can be edited, a card's outcome is not worth a message of its own. New progress is.
+        // If the channel cannot edit, skip a card's outcome. New progress is still worth a new post.
         if can.edits == Edits::None && delivery.present_purpose() == Purpose::Revision {
             return Ok(());
         }

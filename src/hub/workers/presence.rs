@@ -15,7 +15,7 @@ use crate::protocol::{Done, ErrorCode, Locate, Settle, Whereabouts};
 const RETURN_CHECK: Duration = Duration::from_secs(1);
 
 impl Hub {
-    /// The mark is a file, so that a hook can see it without starting a hub.
+    /// Sets or clears the away mark. The mark is a file, so that a hook can see it without starting a hub.
     pub fn set_away(&self, away: bool) -> Result<()> {
         let marked = if away {
             std::fs::write(self.home.away(), "")

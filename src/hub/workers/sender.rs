@@ -39,7 +39,7 @@ async fn send_next(hub: &Hub, connection: &Connection, track: Track) -> Result<(
         })
     });
     let job = next.await?;
-    // Whoever was waiting for this change hears of it before the card does.
+    // Let the calls that wait on this change return before the card is updated.
     tokio::task::yield_now().await;
     // A channel may miss an answer that comes while its subscription is being made.
     if job.message.kind == Kind::Question && job.delivery.counts_as_phone {

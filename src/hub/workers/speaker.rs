@@ -18,10 +18,10 @@ use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{ErrorCode, Say, SpeechReport, SpeechStatus};
 use crate::speech::{self, Spoken, Voice};
 
-/// What an earlier hub left unsaid for this long would now only confuse.
+/// Speech that an earlier hub left queued is dropped at this age, since it would only confuse.
 const STALE: Duration = minutes(10);
 
-/// How each queued utterance is to sound. It holds keys, so it is never stored.
+/// The voice for each queued utterance. A voice holds API keys, so it is never stored.
 #[derive(Default)]
 pub struct Voices(Mutex<HashMap<RequestId, Voice>>);
 
@@ -51,7 +51,7 @@ async fn speak_next(hub: &Hub) -> Result<()> {
     if let Some(problem) = utterance.progress.problem() {
         tracing::warn!("speech: {problem}");
     }
-    // Only the record is tried again: a full disk must not make it say the same for ever.
+    // Retry only the saving, so that a full disk does not make the hub repeat the speech for ever.
     while hub.transact(|tx| tx.save_speech(&utterance)).is_err() {
         clock::sleep(STORE_RETRY).await;
     }

@@ -1,4 +1,4 @@
-//! What the hub does of its own accord: timers, pruning, and leaving when there is nothing to do.
+//! The hub's housekeeping: timers, pruning, and exiting when it is idle.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
