@@ -13,7 +13,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Fixes the moment from which replies on an account count, before anything is sent there.
+    /// Records the account's first use, unless it has one. Replies count only from that moment, so call this
+    /// before anything is sent there.
     pub fn open_account(&mut self, account: &AccountId) -> Result<()> {
         self.store.account(account, self.now)?;
         Ok(())
@@ -37,7 +38,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Where replies may have been written on an account while no one listened.
+    /// For each of an account's chats, the threads and cards to check for replies that the listener missed.
     pub fn spots(&self, account: &AccountId) -> Result<Vec<Spot>> {
         self.store.chats_of(account)?.iter().map(|place| self.spot(place)).collect()
     }
@@ -72,7 +73,7 @@ impl Transaction<'_> {
         Ok(!self.store.live_deliveries(&self.store.current_place(place)?)?.is_empty())
     }
 
-    /// The chats that only a client's settings have named, and who may answer in each.
+    /// The guest chats, and who may answer in each. A guest chat is in a client's settings but not the hub's.
     pub fn guest_chats(&self) -> Result<Vec<(Place, Audience)>> {
         Ok(self.store.guest_chats()?)
     }
@@ -82,8 +83,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Forgets a guest chat and returns true, unless something is still open or arriving there. Only an
-    /// account that `is_connected` can finish what is arriving.
+    /// Forgets a guest chat and returns true, unless the chat is busy or the account has messages in the
+    /// intake. The intake counts only if the account `is_connected`, since it cannot be finished otherwise.
     pub fn dismiss_guest_chat(&mut self, place: &Place, is_connected: bool) -> Result<bool> {
         let is_used =
             self.is_chat_busy(place)? || is_connected && self.store.count_intake(&place.account)? > 0;

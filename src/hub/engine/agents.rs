@@ -21,13 +21,13 @@ pub struct ResolvedCaller {
     pub agent: AgentId,
     pub name: String,
     pub client: Option<ClientProcess>,
-    /// In order of delay. `None` for those of the hub's own settings.
+    /// The caller's chats, in order of delay. `None` means the chats in the hub's own settings.
     pub destinations: Option<Vec<Destination>>,
-    /// Why nothing new can be sent for it. What it has already asked goes on.
+    /// The error to return if the caller may not send new messages. Its open questions are not affected.
     pub barred: Option<protocol::Error>,
 }
 
-/// A speaker that the store knows, under the name that the person sees.
+/// A caller whose agent is in the store, under the name that the person sees.
 #[derive(Clone, Debug)]
 pub struct KnownCaller {
     pub agent: Agent,
@@ -74,8 +74,9 @@ impl Transaction<'_> {
         })
     }
 
+    /// A name that no other agent is using: `wanted` if it is free, or else one such as "api 2".
     fn free_name(&self, wanted: &str) -> Result<String> {
-        // A heading that starts with `#` is a question's.
+        // Strip a leading `#`, or the card's heading would look as if it began with a question's code.
         let label = Unit::Bytes.clip(&excerpt(wanted.trim_start_matches(['#', ' ']), NAME_BYTES), NAME_BYTES);
         let label = if label.is_empty() { "agent".into() } else { label };
         let taken: HashSet<_> = self.store.names_in_use(&label)?.into_iter().collect();
@@ -84,12 +85,14 @@ impl Transaction<'_> {
         Ok(free.flatten().unwrap_or(label))
     }
 
-    /// Gives the clients of the hub before this one time to come back.
+    /// Called when the hub starts. Gives the previous hub's clients a lease, so they have time to reconnect.
     pub fn start(&mut self) -> Result<()> {
         self.store.lease_all_clients(self.now + LEASE)?;
         Ok(())
     }
 
+    /// Removes a client and closes the questions that are bound to it. If it was the agent's last client, the
+    /// other questions stay open and show that the agent has left.
     pub fn leave(&mut self, client: &ClientId) -> Result<()> {
         let Some(agent) = self.store.remove_client(client)? else { return Ok(()) };
         let gone = !self.store.is_running(&agent)?;
@@ -107,7 +110,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// `chosen`, or else the hub's own, at the addresses that the chats have now.
+    /// Returns `chosen`, or the hub's own destinations if that is `None`, with each chat's current id.
     pub fn destinations(&self, chosen: Option<&[Destination]>) -> Result<Vec<Destination>> {
         let current = |to: &Destination| {
             Ok(Destination { place: self.store.current_place(&to.place)?, after: to.after })
@@ -115,7 +118,8 @@ impl Transaction<'_> {
         chosen.unwrap_or(self.destinations).iter().map(current).collect()
     }
 
-    /// For a new message: the sender as if `channel` were its only one, if that is given.
+    /// Returns the caller with only its destinations on `channel`, if one is given. The delays are shifted so
+    /// that the first is sent at once. Fails if the caller is barred from sending.
     pub(super) fn narrowed(&self, caller: &KnownCaller, channel: Option<&str>) -> Result<KnownCaller> {
         caller.barred.clone().map_or(Ok(()), Err)?;
         let Some(channel) = channel else { return Ok(caller.clone()) };
@@ -129,6 +133,7 @@ impl Transaction<'_> {
         Ok(KnownCaller { destinations: Some(chosen), ..caller.clone() })
     }
 
+    /// Whether `place` is among `chosen`, or among the hub's own destinations if that is `None`.
     pub(super) fn uses(&self, chosen: Option<&[Destination]>, place: &Place) -> Result<bool> {
         Ok(self.destinations(chosen)?.iter().any(|to| to.place == *place))
     }

@@ -12,12 +12,14 @@ use crate::domain::question::{Outcome, Question, State};
 use crate::domain::text::excerpt;
 use crate::protocol::{Ask, ErrorCode, Progress, Report};
 
-/// A client and the hub count the same wait from slightly different moments.
+/// A client and the hub start timing a wait at slightly different moments. A withdrawal this close to the
+/// deadline therefore counts as a timeout.
 const CLOCK_MARGIN: Duration = Duration::from_millis(250);
 
 impl Transaction<'_> {
-    /// A repeat of an open question joins it, unless some call `is_waiting` on that one. Then it is
-    /// another caller's, such as a second subagent's, and one tap must not answer both.
+    /// Stores and queues a question. If the agent has an identical one open, that one is reused, unless a
+    /// call `is_waiting` on it. The two then come from different callers, such as two subagents, and one tap
+    /// must not answer both.
     pub fn ask(
         &mut self,
         caller: &KnownCaller,
@@ -42,7 +44,7 @@ impl Transaction<'_> {
             }
             (bound, client) => client.clone().filter(|_| bound),
         };
-        // One that closes with its caller is that caller's alone.
+        // A question that is bound to its client, or asked `alone`, gets no fingerprint and is never reused.
         let fingerprint = (bound_to.is_none() && !ask.alone).then(|| fingerprint(&content, &ask.form));
         if let Some(fingerprint) = &fingerprint
             && let Some(same) = self
@@ -88,8 +90,8 @@ impl Transaction<'_> {
         }
     }
 
-    /// Makes the question wait again, or longer. Its id is proof enough: if the agent that asked
-    /// has left, the caller takes the question over.
+    /// Restarts or extends the wait for an answer. If the agent that asked has left, the caller takes the
+    /// question over, since knowing its id is proof enough.
     pub fn resume(
         &mut self,
         caller: &KnownCaller,
@@ -130,7 +132,8 @@ impl Transaction<'_> {
         Ok(message)
     }
 
-    /// Fails if every channel refused the question.
+    /// Reports a question's progress, and gives the caller the answer's inbox entry and files if it is
+    /// answered. Fails if every channel refused the question.
     pub fn report(&mut self, caller: &KnownCaller, message: MessageId) -> Result<Report> {
         let question = self.question(message)?;
         let closed = |reason: &str| Progress::Closed { reason: reason.into() };
@@ -159,12 +162,13 @@ impl Transaction<'_> {
         })
     }
 
-    /// Every change of state passes here, so that no card is left showing the old one.
+    /// Changes a question's state and queues edits of its cards. Every change of state must go through here,
+    /// so that no card is left showing the old one.
     pub(super) fn transition(&mut self, mut question: Question, state: State) -> Result<()> {
         question.enter(state, self.now);
         self.store.update_question(&question)?;
         self.changed.extend([Topic::Message(question.message), Topic::Timers]);
-        // Its caller is about to withdraw it, and a late answer would reach no one.
+        // Skip the edit that would invite a late answer: the client is about to withdraw this question.
         if question.bound_to.is_some() && question.is_open() {
             return Ok(());
         }
@@ -175,7 +179,8 @@ impl Transaction<'_> {
         self.store.question(message)?.ok_or_else(no_such_question)
     }
 
-    /// A script may pick an id that another could guess, so an id opens nothing to another token.
+    /// Finds a question by id, but only if it was asked with the caller's token (or both have none). A script
+    /// may pick an id that is easy to guess, so the id alone must not give another token access.
     fn own_question(&self, caller: &KnownCaller, id: &RequestId) -> Result<Question> {
         let question = self.requested_question(id)?;
         (question.agent.id.realm() == caller.agent.id.realm())

@@ -9,11 +9,13 @@ use crate::domain::text::Text;
 
 const FAREWELL: &str = "This chat has been removed from farhail's settings. It gets no more messages, and \
     nothing here answers an agent any more. If you did not expect that, run `farhail doctor` on your computer.";
-/// What a card in such a chat says in place of its buttons.
+/// What a card in a removed chat says in place of its buttons.
 pub const RETIRED: &str = "✖ This chat was removed, so it cannot answer this.";
 const WELCOME_BACK: &str = "This chat is in farhail's settings again.";
 
 impl Transaction<'_> {
+    /// Compares the hub's settings with the stored chats, retires the chats that were removed, and moves
+    /// outstanding messages to the chats that are now in use.
     pub(super) fn follow_settings(&mut self) -> Result<()> {
         let destinations = self.destinations(None)?;
         let phones = self.phones_among(&destinations)?;
@@ -42,6 +44,8 @@ impl Transaction<'_> {
         phones.iter().try_for_each(|to| self.retry_owed(&to.place, true))
     }
 
+    /// Winds up a removed chat: cancels what is unsent, takes the buttons off its cards, drops the text that
+    /// is held from it, and tells it that it was removed.
     fn retire_chat(&mut self, place: &Place, added: &[Destination]) -> Result<()> {
         let mut deliveries = self.store.live_deliveries(place)?;
         deliveries.extend(
@@ -51,7 +55,7 @@ impl Transaction<'_> {
                 .filter(|delivery| delivery.state == DeliveryState::Failed),
         );
         for mut delivery in deliveries {
-            // A card whose question is over is still due its outcome.
+            // Leave a closed question's delivery alone, so that its card is still edited to show the outcome.
             if delivery.delivered
                 && self.store.question(delivery.message)?.is_some_and(|question| !question.is_open())
             {
@@ -78,7 +82,7 @@ impl Transaction<'_> {
                 self.drop_from_removed_chat(&place.account, part.id)?;
             }
         }
-        // A held message with chats of its own choosing has no deliveries yet.
+        // A message that is held at the desk has no deliveries yet, so change its stored destinations.
         for mut tracked in self.store.held()? {
             if let Some(chosen) = &mut tracked.destinations
                 && chosen.iter().any(|to| to.place == *place)
@@ -91,7 +95,8 @@ impl Transaction<'_> {
         self.tell(Some(&place.clone().into()), FAREWELL)
     }
 
-    /// A chat that was removed by a slip of the hand may be back before it has heard of it.
+    /// For a chat that was removed and has been added again: cancels the removal notice if it is still
+    /// unsent, or else tells the chat that it is back.
     fn take_back_farewell(&mut self, place: &Place) -> Result<()> {
         let Some(farewell) = self.store.latest_remark(place, &Content::new(Text::plain(FAREWELL)))? else {
             return Ok(());
@@ -111,8 +116,9 @@ impl Transaction<'_> {
         Ok(phones)
     }
 
-    /// `all` is absent for a message whose sender chose its chats. Such a message moves only when one of
-    /// those has been removed, and then to the chats that were `added`.
+    /// Updates an outstanding message's deliveries after the hub's chats have changed. `all` is the hub's
+    /// destinations, or `None` if the message's sender chose its own chats. Such a message moves only when
+    /// one of those has been removed, and then to the chats that were `added`.
     fn readdress(
         &mut self,
         id: MessageId,
@@ -123,14 +129,14 @@ impl Transaction<'_> {
         let has_arrived = deliveries.iter().any(|delivery| delivery.delivered);
         let mut lost = self.store.deliveries_with_retired(id)?;
         lost.retain(|delivery| delivery.is_retired && delivery.is_owed);
-        // It is still out in another chat, and none has come in place of the removed one.
+        // Another chat has the message and no chat was added, so there is nothing to send again.
         if has_arrived && added.is_empty() {
             for delivery in lost.drain(..) {
                 self.store.update_delivery(&Delivery { is_owed: false, ..delivery })?;
             }
         }
         let is_approval = self.store.question(id)?.is_some_and(|question| question.form.is_approval());
-        // A chat that is merely added gains no say in an approval that is out already.
+        // Adding a chat must not let it decide an approval that has already been delivered elsewhere.
         if is_approval && has_arrived && lost.is_empty() {
             return Ok(());
         }
@@ -143,7 +149,7 @@ impl Transaction<'_> {
             let wanted: Vec<_> = all.iter().filter(is_wanted).cloned().collect();
             return self.address(id, message.kind, &message.content, &wanted);
         }
-        // A notice may have been written for one service alone.
+        // A question can move to any channel. A notice may be formatted for one, so it stays on that one.
         let succeeds = |to: &&Destination| {
             let is_kin = |old: &Delivery| old.place.account.service() == to.place.account.service();
             lost.iter().any(|old| message.kind == Kind::Question || is_kin(old))
@@ -152,7 +158,8 @@ impl Transaction<'_> {
         self.add_deliveries(id, message.kind, &message.content, &wanted)
     }
 
-    /// Sends what is still live again in the chat's new place, where the old ids mean nothing.
+    /// Records that a chat has a new id, and sends its live deliveries again, since the old post ids no
+    /// longer work.
     pub fn move_chat(&mut self, old: &Place, new: &ChatId) -> Result<()> {
         self.store.add_move(old, new)?;
         for mut delivery in self.store.live_deliveries(old)? {
@@ -163,7 +170,8 @@ impl Transaction<'_> {
                 _ => self.requeue(delivery)?,
             }
         }
-        // The settings may have been given the new id before the service told of it.
+        // If the settings got the new id before the service reported the move, the chat was wrongly told that
+        // it had been removed.
         let new = Place { chat: new.clone(), ..old.clone() };
         if self.store.own_chats()?.contains(&new) { self.take_back_farewell(&new) } else { Ok(()) }
     }

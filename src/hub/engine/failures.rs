@@ -12,11 +12,12 @@ use crate::domain::question::{Outcome, State};
 use crate::domain::text::excerpt;
 use crate::protocol;
 
-/// A longer wait on one channel brings the next forward.
+/// If a channel has to wait longer than this, the message is sent on the next channel without its delay.
 pub const SHORT_WAIT: Duration = Duration::from_secs(5);
 
 impl Transaction<'_> {
-    /// `jitter` is between 0 and 1.
+    /// Handles a failed send. A temporary failure pauses the account and leaves the delivery queued; a
+    /// permanent one refuses it. `jitter`, between 0 and 1, varies the pause.
     pub fn job_failed(&mut self, sent: &Delivery, failure: Failure, jitter: f64) -> Result<()> {
         let mut delivery = self.store.delivery(sent.id)?;
         let account = &sent.place.account;
@@ -26,7 +27,7 @@ impl Transaction<'_> {
         }
         match (&failure.class, &delivery.thread) {
             _ if failure.is_transient() => {}
-            // It was only to lose its buttons, which decide nothing anyway.
+            // The chat was removed, and this edit only took off buttons that no longer work. Give up on it.
             _ if delivery.is_retired => {
                 return Ok(self
                     .store
@@ -51,14 +52,15 @@ impl Transaction<'_> {
             }
         };
         state.paused_until = state.paused_until.max(Some(self.now + wait));
-        // One hiccup is no reason to wake someone on the next channel.
+        // A single brief failure is no reason to disturb the person on the next channel.
         let is_hiccup = state.failures == 1 && wait < SHORT_WAIT;
         state.problem = Some(failure.reason);
         self.store.update_account(&state)?;
         if is_hiccup { Ok(()) } else { self.explain_queue(account) }
     }
 
-    /// A refused digest takes with it the notices that it holds.
+    /// Marks a delivery as refused, along with the notices in its digest, and tries the next channel. If
+    /// every channel has refused, the question may be closed and the agent told through its inbox.
     fn refused(&mut self, delivery: Delivery, reason: &str) -> Result<()> {
         let (id, counts_as_phone) = (delivery.message, delivery.counts_as_phone);
         let mut deliveries = self.store.carried_deliveries(delivery.id)?;
@@ -76,7 +78,7 @@ impl Transaction<'_> {
             return Ok(());
         };
         let (message, question) = (self.store.message(id)?, self.store.question(id)?);
-        // A slip in the settings is soon mended, and must not end a question that was out before it.
+        // A mistake in the settings is usually fixed soon, so it must not close a question asked before it.
         let is_paused = deliveries[0].is_owed && (question.is_none() || self.outlived_settings(&message));
         if let Some(question) = question.filter(|question| question.is_open() && !is_paused) {
             self.transition(question, State::Closed(Outcome::Undeliverable(reason.clone())))?;
@@ -93,18 +95,19 @@ impl Transaction<'_> {
         self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce).map(drop)
     }
 
-    /// Whether its agent may have been told by now that it is queued.
+    /// Whether the agent may already have been told that the message is queued, and so expects it to arrive.
     fn is_counted_on(&self, message: &Message) -> bool {
         let is_old = self.now.since(message.created_at) >= protocol::DELIVERY_WAIT;
         message.author.is_some()
             && (is_old || message.kind == Kind::Question && self.outlived_settings(message))
     }
 
+    /// Whether the message was created before the hub last applied its settings.
     fn outlived_settings(&self, message: &Message) -> bool {
         message.created_at < self.configured_at
     }
 
-    /// Marks what is queued on a failing account as stuck, so that other channels step in.
+    /// Copies a failing account's problem onto its queued deliveries, and tries the next channel for each.
     pub(super) fn explain_queue(&mut self, account: &AccountId) -> Result<()> {
         if let Some(problem) = self.store.account(account, self.now)?.problem {
             for message in self.store.explain_queue(account, Some(&problem))? {
@@ -134,13 +137,14 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// What kept an account from listening, such as a revoked token, has probably had messages refused too.
+    /// Retries an account's refused deliveries once its listener works again. What stopped the listener, such
+    /// as a revoked token, probably caused the refusals too.
     pub fn listening_recovered(&mut self, account: &AccountId) -> Result<()> {
         self.store.chats_of(account)?.iter().try_for_each(|place| self.retry_owed(place, false))
     }
 
-    /// Tries again what was refused in a chat that now seems to work. A file may have been refused for
-    /// its size, and is costly to send, so it is tried only `with_files`.
+    /// Retries the refused deliveries in a chat that now seems to work. Unsent files are retried only if
+    /// `with_files` is set, because they are costly to send and may have been refused for their size.
     pub(super) fn retry_owed(&mut self, place: &Place, with_files: bool) -> Result<()> {
         for delivery in self.store.owed_deliveries(place)? {
             if with_files || delivery.delivered || delivery.track == Track::Text {

@@ -1,4 +1,5 @@
-//! Holds messages while the person is at the desk, and squares them with what happened there.
+//! Holds messages about host events while the person is at the desk, and closes them when the person deals
+//! with the event there.
 
 use std::time::Duration;
 
@@ -13,18 +14,19 @@ use crate::domain::text::excerpt;
 use crate::domain::time::Time;
 use crate::protocol::{ErrorCode, Settle};
 
-/// Two hooks that see one event run side by side.
+/// Two hooks can report the same event. Reports with the same key within this time count as one.
 const SAME_EVENT: Duration = Duration::from_secs(5);
 
 impl Transaction<'_> {
-    /// Fails if the person is being told of this already.
+    /// Starts tracking the host event behind `message`, which is held unless it is to go at once. Fails if
+    /// another message already covers the event.
     pub(super) fn watch(&mut self, caller: &KnownCaller, message: MessageId, watch: HostEvent) -> Result<()> {
         for other in self.store.unsettled(&caller.agent.id)? {
             let is_open = self.store.question(other.message)?.map(|question| question.is_open());
             let is_repeat = other.watch.key == watch.key
                 && is_open != Some(false)
                 && self.now.since(other.since) < SAME_EVENT;
-            // A host also announces the prompts that it has just asked its hooks about.
+            // A host also raises an alert for a prompt that its hook has just reported, so skip that alert.
             let is_covered = watch.kind == HostEventKind::Alert
                 && (is_open == Some(true) || other.watch.kind == HostEventKind::Alert);
             if is_repeat || is_covered {
@@ -33,7 +35,8 @@ impl Transaction<'_> {
             let is_next_turn = watch.kind == HostEventKind::TurnEnd
                 && other.watch.kind == HostEventKind::TurnEnd
                 && other.watch.scope == watch.scope;
-            // A request that was refused and is made again may run this time, which overrides no one.
+            // Stop tracking a decided request when it is made again. If it was refused and runs this time,
+            // that must not be reported as the desk overriding the first answer.
             let is_asked_again = other.watch.key == watch.key && self.was_decided(other.message)?;
             if is_next_turn || is_asked_again {
                 self.close_tracked(other, None)?;
@@ -77,11 +80,11 @@ impl Transaction<'_> {
         )
     }
 
-    /// Lets go of what is due, and returns when to look again.
+    /// Sends or drops each held message according to the person's presence, and returns when to check again.
     pub fn review_held(&mut self, presence: Presence) -> Result<Option<Time>> {
         let mut again = Vec::new();
         for tracked in self.store.held()? {
-            // This machine's keyboard says nothing of another's.
+            // This machine's idle time says nothing about whether the person is at a remote agent's desk.
             let presence =
                 Presence { idle: presence.idle.filter(|_| tracked.agent.realm().is_none()), ..presence };
             let is_moot = self.store.question(tracked.message)?.is_some_and(|question| !question.is_open());
@@ -95,6 +98,7 @@ impl Transaction<'_> {
         Ok(again.into_iter().min())
     }
 
+    /// Closes the agent's host events that `settle` shows to be over, such as a prompt whose tool has run.
     pub fn settle_at_desk(&mut self, caller: &KnownCaller, settle: &Settle) -> Result<()> {
         if let Settle::End = settle {
             self.store.end_grants(&caller.agent.id)?;
@@ -103,12 +107,13 @@ impl Transaction<'_> {
             let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.watch;
             let (applies, ran_with) = match settle {
                 Settle::Ran { key, answers, .. } if its_key == key => (true, Some(answers)),
-                // Any sign of work shows that the host is no longer waiting.
+                // Some other tool ran in this scope, so the host is working again. A prompt may still be
+                // open.
                 Settle::Ran { scope, .. } => (*kind != HostEventKind::Prompt && its_scope == scope, None),
                 Settle::Dismissed { key } => (its_key == key, None),
                 Settle::Turn { scope } => (its_scope == scope, None),
                 Settle::TurnEnd { scope } => (its_scope == scope && *kind != HostEventKind::TurnEnd, None),
-                // A run without an interface ends with its turn, which is still news.
+                // A headless run exits as soon as its turn ends, and the person should still hear of that.
                 Settle::End if *kind == HostEventKind::TurnEnd && tracked.is_held => (false, None),
                 Settle::End => (true, None),
             };
@@ -119,7 +124,7 @@ impl Transaction<'_> {
                 Some(question) if question.is_open() => {
                     self.transition(question, State::Closed(Outcome::AtDesk)).map(|()| None)?
                 }
-                // A session that ends says nothing of what its last step came to.
+                // The end of a session does not show whether its last tool call ran, so add no note.
                 Some(_) if matches!(settle, Settle::End) => None,
                 Some(question) => match question.outcome() {
                     Some(Outcome::Answered(answer)) => overruling(answer, ran_with),
@@ -150,7 +155,8 @@ impl Transaction<'_> {
     }
 }
 
-/// The host takes the first answer and tells no one, so only what it did next shows which that was.
+/// The warning for a card whose answer lost to one given at the desk. The host takes the first answer without
+/// saying which that was, so it is inferred: if the phone refused and the tool ran, the desk won.
 fn overruling(answer: &Answer, ran_with: Option<&Vec<String>>) -> Option<String> {
     let what = match (answer.granted, ran_with) {
         (Some(false), Some(_)) => "it was allowed there first, and ran",

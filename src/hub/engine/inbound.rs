@@ -31,22 +31,23 @@ pub struct InboundEvent {
     pub arrival: Arrival,
     pub reply: Reply,
     pub allowed: bool,
-    /// Whether the service can show a passing note to whoever tapped.
+    /// Whether the service can show a brief pop-up (a toast) to whoever tapped.
     pub can_toast: bool,
 }
 
 impl InboundEvent {
-    /// For an event that came whole, and has no files.
+    /// Builds the event for an arrival that has only one part and no files.
     pub fn whole(arrival: Arrival, allowed: bool, can_toast: bool) -> Self {
         Self { reply: arrival.reply.clone(), arrival, allowed, can_toast }
     }
 }
 
-/// What a tap came to, and a word for the one who tapped.
+/// What became of a tap, and a note to show to the person who tapped.
 type Tapped = (Disposition, Option<String>);
 
 impl Transaction<'_> {
-    /// Returns the note to show for a tap. An event that was heard before changes nothing.
+    /// Acts on an event from a chat and records its disposition. Returns the toast to show, if any. An event
+    /// that was handled before changes nothing.
     pub fn hear(&mut self, heard: InboundEvent) -> Result<Option<String>> {
         let InboundEvent { arrival, mut reply, allowed, can_toast } = heard;
         let (trace, origin) = (arrival.trace(), &arrival.origin);
@@ -96,26 +97,30 @@ impl Transaction<'_> {
         Ok(note)
     }
 
-    /// Where a button gives no sign of life, people tap it again. The first tap has had its response.
+    /// Whether this button was already tapped within `REPEAT`. People tap again when a button gives no
+    /// feedback, and only the first tap needs a response.
     fn is_repeated_tap(&self, arrival: &Arrival) -> Result<bool> {
         let Act::Tap(press) = &arrival.act else { return Ok(false) };
         let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - REPEAT)?;
         Ok(recent.contains(&Trace::Tap(press.clone())))
     }
 
-    /// Services also report an edit when a message gets a reaction or a link preview.
+    /// Whether an edit left the message as it was. Services also report an edit when a message gets a
+    /// reaction or a link preview.
     fn changes_nothing(&self, edit: &Arrival) -> Result<bool> {
         let is_same =
             self.store.latest_trace(&edit.origin)?.is_some_and(|trace| trace.has_text(&edit.reply.text));
         Ok(is_same && edit.files.is_empty())
     }
 
-    /// Also puts the button's label into `reply`, for the history.
+    /// Handles a tap on a button. If it answers a question, the answer's text is put in `reply` for the
+    /// history.
     fn tapped(&mut self, press: &Press, place: &Place, reply: &mut Reply) -> Result<Tapped> {
         let Some(mut delivery) =
             self.store.delivery_by_nonce(&press.card)?.filter(|delivery| delivery.place == *place)
         else {
-            // Every program on a desktop hears every notification's buttons.
+            // A desktop broadcasts every notification's taps to all programs, so unknown cards are normal
+            // there.
             if !self.store.counts_as_phone(&place.account)? {
                 return Ok((Disposition::Handled, None));
             }
@@ -129,7 +134,7 @@ impl Transaction<'_> {
         let Some(question) = self.store.question(delivery.message)? else {
             return Ok((Disposition::Handled, None));
         };
-        // The chat may be back by now, but the tap may have been made while it was not.
+        // A retired card stays dead even if its chat is added again: the tap may date from in between.
         if delivery.is_retired || !self.is_in(&question, place)? {
             return Ok(dropped(RETIRED));
         }
@@ -157,8 +162,8 @@ impl Transaction<'_> {
         Ok((self.settle(question, answer)?, None))
     }
 
-    /// A reaction is too easily set by accident to answer anything. Nor is one on an open question passed
-    /// on, since the agent might take it for the answer.
+    /// Passes a reaction to the inbox of the agent that sent the message. Reactions are easy to set by
+    /// accident, so one on an open question is refused: the agent might take it for the answer.
     fn reacted(&mut self, place: &Place, post: &PostId, reply: &Reply) -> Result<Disposition> {
         let Some(id) = self.store.message_of_post(place, post)? else { return Ok(Disposition::Handled) };
         if let Some(question) = self.store.question(id)?.filter(Question::is_open) {
@@ -172,6 +177,7 @@ impl Transaction<'_> {
         self.deliver(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
     }
 
+    /// Returns the text to send in response to a chat command such as `/pending`.
     fn obey(&mut self, command: Command, place: &Place) -> Result<String> {
         Ok(match command {
             Command::Away => AWAY.into(),
@@ -189,7 +195,8 @@ impl Transaction<'_> {
         })
     }
 
-    /// Being allowed in one chat gives no say over a question that was put to another.
+    /// Whether the question has a delivery in this chat. A person who is allowed in one chat must not answer
+    /// a question that was sent only to another.
     pub(super) fn is_in(&self, question: &Question, place: &Place) -> Result<bool> {
         Ok(self.store.deliveries(question.message)?.iter().any(|delivery| delivery.place == *place))
     }

@@ -10,6 +10,7 @@ use crate::hub::store::Entry;
 use crate::protocol::InboxMessage;
 
 impl Transaction<'_> {
+    /// Puts something that the person sent into an agent's inbox. It does not create a `Delivery`.
     pub(super) fn deliver(&mut self, agent: Agent, reply: Reply, about: About) -> Result<Disposition> {
         let remind_at =
             if self.store.is_reading(&agent.id)? { self.now + limits::UNREAD_AFTER } else { self.now };
@@ -38,7 +39,7 @@ impl Transaction<'_> {
         Ok(Disposition::Kept)
     }
 
-    /// The agent's unread messages, and when one more will show if that is known already.
+    /// The agent's unread messages, and when the next hidden entry becomes visible, if there is one.
     pub fn read_inbox(
         &mut self,
         caller: &KnownCaller,
@@ -56,7 +57,7 @@ impl Transaction<'_> {
         Ok((messages, coming.iter().filter_map(|entry| entry.shown_from).min()))
     }
 
-    /// Leaves out `handed`, which the agent is getting in the same reply.
+    /// Counts the agent's unread messages, except for `handed`, which it is getting in the same reply.
     pub fn count_unread(&self, caller: &KnownCaller, handed: &[EntryId]) -> Result<usize> {
         Ok(self
             .unread(caller, Shelf::Messages)?

@@ -10,9 +10,9 @@ use crate::domain::time::Time;
 use crate::hub::store::Waiting;
 
 pub enum Reception {
-    /// It is stored, and is heard once it is complete.
+    /// The event is in the intake, and will be handled once it is complete.
     Held,
-    /// Nothing need be waited for.
+    /// The event is complete and was not stored, so the caller has to handle it now.
     Whole,
 }
 
@@ -35,7 +35,8 @@ pub struct Fetched {
 }
 
 impl Transaction<'_> {
-    /// Stores an allowed person's event if it cannot be heard yet.
+    /// Puts an allowed person's event in the intake if it has to wait for files, further parts or an earlier
+    /// message.
     pub fn receive(&mut self, arrival: &Arrival) -> Result<Reception> {
         if matches!(arrival.act, Act::Tap(_) | Act::React(_)) {
             return Ok(Reception::Whole);
@@ -55,7 +56,7 @@ impl Transaction<'_> {
             arrival.continues(&first.arrival, &last.arrival).then_some(first.id)
         });
         let is_write = matches!(arrival.act, Act::Write { .. });
-        // "What is wrong here?" should come after the photo that it is about.
+        // Keep the order: "What is wrong here?" must not overtake a photo that is still being fetched.
         let is_behind = !beside.is_empty()
             && matches!(arrival.act, Act::Write { context: Context::Bare, .. })
             && Code::leading(&arrival.reply.text).is_none();
@@ -70,15 +71,15 @@ impl Transaction<'_> {
         }
     }
 
-    /// `first` is the first part of the message that it continues.
+    /// Adds an arrival to the intake. If it continues a message, `first` is that message's first part.
     pub fn hold(&mut self, arrival: &Arrival, first: Option<IntakeId>) -> Result<()> {
         self.store.add_to_intake(arrival, first, self.now + arrival.part.wait())?;
         self.changed.push(Topic::Intake(arrival.origin.place.account.clone()));
         Ok(())
     }
 
-    /// The held messages that no further part is expected for, and when the next will be. Those that are
-    /// `in_hand` are left out.
+    /// Marks as started, and returns, the held messages that expect no more parts. Also returns when the next
+    /// will be ready. Messages that a task already has `in_hand` are left out.
     pub fn start_gathered(
         &mut self,
         account: &AccountId,
@@ -102,7 +103,7 @@ impl Transaction<'_> {
         Ok(waiting.iter().any(|part| part.id < id && part.arrival.is_beside(arrival)))
     }
 
-    /// Puts a held message together, with any edits that came meanwhile, and hears it.
+    /// Joins a held message's parts and files, with any edits that came meanwhile, and passes it to `hear`.
     pub fn hear_held(
         &mut self,
         account: &AccountId,
@@ -130,7 +131,7 @@ impl Transaction<'_> {
         }
         self.hear(InboundEvent { arrival, reply, allowed, can_toast: false })?;
         for (before, part) in parts.iter().zip(rest) {
-            // An app that has just cut at the limit would have done so again, had there been more.
+            // The app split the previous part at the length limit. This part is shorter, so it is the last.
             let is_last = part.part == Part::Long && before.part != Part::Long;
             let trace = if is_last { Some(Trace::of_whole(&part.reply.text)) } else { part.trace() };
             let reply = Reply { origin: Some(part.origin.clone()), ..part.reply.clone() };
@@ -155,7 +156,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// Tells the person that an event cannot be taken in, so that it holds up no other.
+    /// Tells the person that an event could not be processed. It is skipped so that later events can go on.
     pub fn report_set_aside(&mut self, arrival: &Arrival, cause: &str) -> Result<()> {
         let what = match &arrival.act {
             Act::Tap(_) => "your tap".to_owned(),

@@ -42,7 +42,7 @@ pub type Result<T> = std::result::Result<T, protocol::Error>;
 
 pub struct Engine {
     store: Store,
-    /// Those of the hub's own settings, in order of delay.
+    /// The chats in the hub's own settings, in order of delay.
     destinations: Vec<Destination>,
     pub remind_after: Duration,
     last_time: Option<Time>,
@@ -51,7 +51,7 @@ pub struct Engine {
     departed: Vec<ClientId>,
 }
 
-/// A clock that goes back by more than this has been set, and not just adjusted.
+/// If the clock goes back by more than this, it was set back, and stored times are moved back with it.
 const STEP: Duration = Duration::from_secs(5);
 
 /// Something that a task may be waiting on.
@@ -62,7 +62,7 @@ pub enum Topic {
     /// Text that any agent may claim.
     Unclaimed,
     Outbox(AccountId),
-    /// What the person has sent on this account, and no agent has yet.
+    /// The account's intake, which holds messages whose parts or files are still to come.
     Intake(AccountId),
     Timers,
     Speech,
@@ -70,11 +70,11 @@ pub enum Topic {
     Presence,
     /// A pairing code has come, or a listener has failed.
     Listening,
-    /// Raised along with every other.
+    /// Any change at all. It is signalled along with every other topic.
     Anything,
 }
 
-/// One transaction at one moment.
+/// One store transaction, with a fixed value for the current time.
 pub struct Transaction<'a> {
     store: Tx<'a>,
     now: Time,
@@ -97,7 +97,7 @@ impl Engine {
         }
     }
 
-    /// Runs `work` and commits it, or changes nothing. Also returns what it changed.
+    /// Runs `work` and commits it, or changes nothing if it fails. Also returns the topics that changed.
     pub fn transact<T>(
         &mut self,
         now: Time,
@@ -147,7 +147,7 @@ impl Engine {
         Ok((value, tx.changed))
     }
 
-    /// Takes the hub's channels as they now are, and moves what is outstanding over to them.
+    /// Sets the hub's destinations, and moves outstanding messages over to them.
     pub fn configure(&mut self, destinations: Vec<Destination>, now: Time) -> Result<Vec<Topic>> {
         (self.destinations, self.configured_at) = (destinations, now);
         Ok(self.transact(now, |tx| tx.follow_settings())?.1)

@@ -11,10 +11,12 @@ use crate::domain::text::Text;
 use crate::domain::time::hours;
 use crate::protocol::{ErrorCode, Notify};
 
-/// Under a day, so that a shortage at the same hour on the next day is told too.
+/// The least time between warnings of a low budget. It is under a day, so that a shortage at the same hour
+/// tomorrow gets a warning too.
 const SHORTAGE_REPEAT: std::time::Duration = hours(20);
 
 impl Transaction<'_> {
+    /// Stores and queues a notice. If a recent notice of the agent's has the same key, that one is edited.
     pub fn notify(&mut self, caller: &KnownCaller, notice: Notify) -> Result<MessageId> {
         if let Some(message) = self.store.requested(&notice.id)? {
             let is_own = self
@@ -29,7 +31,7 @@ impl Transaction<'_> {
         let caller = &self.narrowed(caller, notice.channel.as_deref())?;
         let content = self.accept(caller, notice.content)?;
         let key = notice.key.as_deref().filter(|key| !key.is_empty());
-        // An edit makes no sound, so one to yesterday's message would go unseen.
+        // Edit only a recent message. An edit makes no sound, so the person would miss one to an old message.
         let since = self.now - limits::OPEN_FOR;
         let earlier = key.map(|key| self.store.keyed_message(&caller.agent.id, key, since)).transpose()?;
         let Some(message) = earlier.flatten() else {
@@ -54,6 +56,7 @@ impl Transaction<'_> {
         Ok(message)
     }
 
+    /// Validates an agent's content, and replaces its file ids with the uploaded files.
     pub(super) fn accept(&self, caller: &KnownCaller, content: Content<FileId>) -> Result<Content> {
         content.check()?;
         let missing = |id| ErrorCode::NotFound.because(format!("No file was uploaded as {id}."));
@@ -63,6 +66,8 @@ impl Transaction<'_> {
         Ok(content.with_files(files))
     }
 
+    /// Stores an agent's new message and queues its deliveries. A message about a host event may be held
+    /// first.
     pub(super) fn post(
         &mut self,
         caller: &KnownCaller,
@@ -134,11 +139,11 @@ impl Transaction<'_> {
             self.changed.extend([Topic::Outbox(to.place.account.clone()), Topic::Timers]);
         }
         self.changed.push(Topic::Message(message));
-        // Only now, when the deliveries that can step in for a stuck one are there.
+        // This comes last, because it can only fall back to deliveries that already exist.
         destinations.iter().try_for_each(|to| self.explain_queue(&to.place.account))
     }
 
-    /// Says something to the person, under their own message where there is one.
+    /// Queues a remark from farhail in reply to `origin`. Does nothing if there is no origin.
     pub fn tell(&mut self, origin: Option<&Origin>, text: impl Into<String>) -> Result<()> {
         let content = Content::new(Text::plain(text));
         // A backlog of a hundred old messages should not bring a hundred identical remarks.
@@ -166,6 +171,7 @@ impl Transaction<'_> {
         self.store.chats_of(account)?.into_iter().try_for_each(|place| self.tell(Some(&place.into()), text))
     }
 
+    /// Queues one more delivery of a message, in the chat and thread of `under` and in reply to its post.
     pub(super) fn show(&mut self, message: MessageId, purpose: Purpose, under: &Origin) -> Result<()> {
         self.store.add_delivery(
             message,
@@ -178,7 +184,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// An edit makes no sound, so a reminder is the card once more.
+    /// Reminds the person of a question by sending its card again, since an edit would make no sound.
     pub(super) fn remind_of(&mut self, question: MessageId) -> Result<()> {
         for delivery in self
             .store

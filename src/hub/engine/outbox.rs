@@ -16,13 +16,13 @@ use crate::protocol::ErrorCode;
 
 /// A channel that has postponed a delivery is asked again this soon, in case its budget has grown.
 const ASK_AGAIN: Duration = minutes(1);
-/// A host's prompt is held at the desk for minutes on purpose, which does not make it late.
+/// Extra time before a host event's message counts as late, since it is held at the desk on purpose.
 const HELD_AT_DESK: Duration = minutes(5);
 
 #[derive(Debug)]
 pub enum Next {
     Send(Box<Job>),
-    /// Nothing before this time, or before the outbox changes.
+    /// There is nothing to send until this time, or until the outbox changes.
     Wait(Option<Time>),
 }
 
@@ -38,7 +38,8 @@ pub struct Job {
 }
 
 impl Transaction<'_> {
-    /// `postponed` is the channel's word on what it will not send yet.
+    /// Picks the next delivery to send on one track of an account. `postponed` asks the channel whether
+    /// deliveries with a given purpose have to wait, as when its budget is low.
     pub fn next_job(
         &mut self,
         account: &AccountId,
@@ -75,7 +76,7 @@ impl Transaction<'_> {
         Ok(Next::Wait(None))
     }
 
-    /// Returns when the delivery is due.
+    /// Delays a delivery at the channel's request, and returns when it is next due.
     fn postpone(&mut self, item: &Queued, Postponement { until, reason }: Postponement) -> Result<Time> {
         let (mut delivery, due_at) = (self.store.delivery(item.id)?, until.min(self.now + ASK_AGAIN));
         let is_stuck = until.since(self.now) > SHORT_WAIT;
@@ -89,9 +90,9 @@ impl Transaction<'_> {
         Ok(due_at)
     }
 
-    /// Makes the newest of the notices that have piled up behind `head` carry the others as a digest.
-    /// It has never been sent, so no service can take the digest for a repeat. Returns whether the
-    /// queue has changed.
+    /// Folds the notices that have piled up behind `head` into a digest, and returns whether the queue
+    /// changed. The newest notice carries the rest: it has never been sent, so no service can take the digest
+    /// for a repeat.
     fn fold(&mut self, account: &AccountId, head: &Queued) -> Result<bool> {
         if head.track != Track::Text || !matches!(head.purpose, Purpose::Notice | Purpose::Urgent) {
             return Ok(false);
@@ -116,7 +117,8 @@ impl Transaction<'_> {
         Ok(has_changed)
     }
 
-    /// `None` if the delivery is no longer worth sending, and has been cancelled.
+    /// Builds the job for a delivery. Returns `None`, and cancels the delivery, if it is no longer worth
+    /// sending.
     fn job(&mut self, mut delivery: Delivery) -> Result<Option<Job>> {
         let subject = self.subject(delivery.message)?;
         let tracked = self.store.tracked(delivery.message)?;
@@ -138,7 +140,8 @@ impl Transaction<'_> {
         let carried = self.store.carried_deliveries(delivery.id)?;
         let (age, is_digest) = (self.now.since(message.created_at), !carried.is_empty());
         let late = backlog::LATE + tracked.map_or(Duration::ZERO, |_| HELD_AT_DESK);
-        // The age is fixed once a part is out, so that a retry or an edit says the same.
+        // Stop updating the age that a late card shows once a post is out, so that retries and edits match
+        // it.
         let is_new = message.author.is_some() && delivery.reply_to.is_none() && !delivery.delivered;
         if is_new
             && (age >= late || is_digest)
@@ -152,13 +155,14 @@ impl Transaction<'_> {
                 carried.iter().chain([&delivery]).map(|delivery| Ok(self.store.message(delivery.message)?));
             let sent_at = message.created_at + delivery.delay.unwrap_or_default();
             message.content = backlog::digest(&notices.collect::<Result<Vec<_>>>()?, sent_at);
-            // Each of its entries has an age of its own.
+            // A digest shows an age for each notice, so it needs none for the whole.
             delivery.delay = None;
         }
         Ok(Some(Job { delivery, message, subject, editable, note, is_digest }))
     }
 
-    /// An answer from its chat shows that a card arrived, though the service's confirmation did not.
+    /// Whether the card has appeared in its chat. An answer from that chat proves that it has, even if the
+    /// service's confirmation was lost.
     fn was_seen(&self, delivery: &Delivery, subject: &Subject) -> Result<bool> {
         let is_answered_there = delivery.reply_to.is_none()
             && subject.answered_from().is_some_and(|origin| origin.place == delivery.place);
@@ -172,14 +176,14 @@ impl Transaction<'_> {
         })
     }
 
-    /// `sent` is the delivery as it was when its job began.
+    /// Records a successful send. `sent` is the delivery as it was when its job began.
     pub fn job_done(&mut self, sent: &Delivery) -> Result<()> {
         for carried in self.store.carried_deliveries(sent.id)? {
             self.arrived(carried, true)?;
         }
         let delivery = self.store.delivery(sent.id)?;
         let is_current = delivery.revision == sent.revision;
-        // Its chat was removed while it was on its way, so it must lose the buttons that it has now.
+        // The chat was removed during the send, so queue an edit to take the buttons off the new card.
         if delivery.is_retired && !sent.is_retired && delivery.purpose == Purpose::Question {
             return self.requeue(Delivery { delivered: true, ..delivery });
         }
@@ -188,16 +192,19 @@ impl Transaction<'_> {
         self.unpause(&sent.place.account)
     }
 
+    /// Records that a delivery reached its chat, and cancels the fallbacks that are no longer needed.
+    /// `is_current` is false if the message changed during the send, so that it has to be sent again.
     fn arrived(&mut self, mut delivery: Delivery, is_current: bool) -> Result<()> {
         let (is_first, reaches_person) =
             (!delivery.delivered, delivery.counts_as_phone && !delivery.is_retired);
         if is_current {
             delivery.state = DeliveryState::Sent;
         } else {
-            // Its next version lines up behind whatever has been waiting.
+            // The message changed during the send. Its new version goes to the back of the queue.
             delivery.queued_at = self.now;
         }
-        // A notice that was replaced meanwhile is not yet delivered; a card that closed is.
+        // A keyed notice that was replaced during the send is not delivered until its new text is. Any other
+        // message is, such as a question that closed meanwhile.
         let has_key = self.store.has_key(delivery.message)?;
         delivery.delivered |= is_current || !has_key;
         if has_key && delivery.purpose == Purpose::Notice {
@@ -222,7 +229,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// How a notice is faring, and whether that is final enough to report. Fails if it was refused.
+    /// A notice's delivery status, its last post, and whether the status is final enough to report. Fails if
+    /// the notice was refused.
     pub fn delivery(
         &self,
         message: MessageId,

@@ -161,7 +161,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// Of one agent's notices, or of all.
+    /// A warning that notices are paused, if any are. It counts the notices of `agent`, or of all agents.
     pub fn pause_warning(&self, agent: Option<&AgentId>) -> Result<Option<String>> {
         let count = self.store.count_paused(agent)?;
         Ok((count > 0).then(|| {

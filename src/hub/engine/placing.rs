@@ -1,4 +1,4 @@
-//! Carries out a routing decision: answers the question, holds the text, or asks which.
+//! Carries out a routing decision: answers a question, fills an inbox, or shows a chooser.
 
 use std::time::Duration;
 
@@ -17,8 +17,8 @@ use crate::domain::text::{Text, Unit, excerpt};
 use crate::domain::time::Time;
 use crate::protocol::{ErrorCode, Respond, Responded, Tell};
 
-/// An answer stays out of the inbox this long, so that a call which is waiting for it has it
-/// alone. If no call collects it, it appears there.
+/// How long an answer is hidden from the inbox, so that the call that is waiting for it can collect it first.
+/// If no call does, it appears in the inbox.
 const HANDOVER: Duration = Duration::from_secs(2);
 const HEDGED: &str = "Agreement with more words or with files decides nothing, and the agent has not seen them. Allow it as \
     it is, or refuse and say what to change.";
@@ -78,7 +78,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Text that names its question, by quote or code.
+    /// Handles text that names its question by quote or code. If the question is closed, the text goes to the
+    /// agent's inbox.
     pub(super) fn answer_with(&mut self, question: Question, reply: Reply) -> Result<Disposition> {
         let is_empty = reply.text.trim().is_empty() && reply.files.is_empty();
         match question.outcome() {
@@ -111,7 +112,8 @@ impl Transaction<'_> {
         }
     }
 
-    /// Text that did not name its question, which is not enough to decide an approval.
+    /// Handles text that did not name its question. Such text cannot decide an approval, so an open approval
+    /// is shown again instead.
     pub(super) fn offer(&mut self, question: Question, reply: Reply) -> Result<Disposition> {
         if question.form.mode == Mode::Approval && question.is_open() && reply.medium != Medium::Voice {
             self.show_again(&question, &reply)
@@ -127,6 +129,7 @@ impl Transaction<'_> {
         Ok(Disposition::Dropped(format!("It does not decide #{}, which was shown again.", question.code)))
     }
 
+    /// Closes a question with an answer, adds the answer to the agent's inbox, and records any grant.
     pub(super) fn settle(&mut self, question: Question, answer: Answer) -> Result<Disposition> {
         if question.bound_to.as_ref().is_some_and(|client| self.departed.contains(client)) {
             return Err(
@@ -159,6 +162,7 @@ impl Transaction<'_> {
         Ok(Disposition::Answered { code, agent })
     }
 
+    /// Tells the person why their message reached no one, and returns that as its disposition.
     pub(super) fn refuse(&mut self, reply: &Reply, why: String) -> Result<Disposition> {
         self.tell(reply.origin.as_ref(), &why)?;
         Ok(Disposition::Dropped(why))
@@ -187,7 +191,8 @@ impl Transaction<'_> {
         Ok(Disposition::AskedWhich(message))
     }
 
-    /// Returns a word for the person if there was nothing left to choose.
+    /// Sends a chooser's held text to the option at `index`. Returns a note for the person if the chooser was
+    /// already settled.
     pub(super) fn choose(&mut self, chooser: Chooser, index: usize) -> Result<Option<String>> {
         if let Some(ending) = &chooser.ending {
             return Ok(Some(format!("That is already settled. {ending}")));
@@ -215,7 +220,8 @@ impl Transaction<'_> {
     /// Gives an agent the text that was written after `since` and held because no agent seemed to run.
     pub fn claim_held_text(&mut self, caller: &KnownCaller, since: Time) -> Result<()> {
         for chooser in self.store.open_choosers()? {
-            // With an open question among its options, it may be a late answer.
+            // Take only text that had nowhere else to go. If a question is an option, it may be a late
+            // answer.
             if chooser.options == [Target::NextAgent, Target::Nobody]
                 && chooser.held.at >= since
                 && let Some(origin) = &chooser.held.origin

@@ -9,7 +9,8 @@ use crate::domain::message::Place;
 use crate::domain::post::{PostRecord, PostState};
 
 impl Transaction<'_> {
-    /// Notes that the slot is about to be made to show `content`. `None` if there is nothing to do.
+    /// Records an attempt to send or edit the post in `slot` so that it shows `content`. Returns `None` if
+    /// there is nothing to send.
     pub fn begin_post(
         &mut self,
         delivery: &Delivery,
@@ -48,7 +49,7 @@ impl Transaction<'_> {
         position: Option<Position>,
         content: Digest,
     ) -> Result<()> {
-        // It is read again, because its echo may have come before the channel's confirmation.
+        // Read the post afresh, because its echo may have changed it before the channel's confirmation came.
         if let Some((_, mut post)) = self.store.post_by_token(token)? {
             post.confirm(id, position, content);
             self.store.update_post(&post)?;
@@ -75,9 +76,9 @@ impl Transaction<'_> {
             };
         };
         let delivery = self.store.delivery(delivery)?;
-        // The post was taken for unsent when its question closed, and must now show the outcome after all.
+        // The delivery was cancelled as unsent, but the post did arrive, so it has to show the outcome.
         let was_overlooked = post.state.id().is_none() && delivery.state == DeliveryState::Cancelled;
-        // A request that was given up on has arrived late, and has put an old version over the present one.
+        // A send that farhail gave up on has arrived late, and replaced the current version with an old one.
         let was_overwritten = post.state.intended() != Some(&echo.digest)
             && self.store.has_abandoned_attempt(&post.token, &echo.digest)?;
         post.echoed(echo);

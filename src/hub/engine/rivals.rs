@@ -1,4 +1,5 @@
-//! Another program on the same bot or topic. While there is one, bare text may be meant for it.
+//! Tracks rivals: other programs that use the same bot or topic. While there is one, text with no quote or
+//! code may be meant for it.
 
 use std::time::Duration;
 
@@ -7,12 +8,12 @@ use crate::domain::ids::{AccountId, Nonce};
 use crate::domain::time::{hours, minutes};
 use crate::protocol::RIVAL;
 
-/// A program that competes for the account's events tries again within this time.
+/// How long a conflict counts as a sign of a rival. One that is still polling tries again within this time.
 const CONFLICT_MEMORY: Duration = Duration::from_secs(25);
-/// One that had seemed gone and came back tries more slowly.
+/// The same, for a rival that seemed gone and came back, and so must be polling more slowly.
 const SLOW_CONFLICT_MEMORY: Duration = minutes(5);
-/// The person may be answering a stranger's card for this long, unless it is seen to close. They are
-/// also told of a rival only once in this time.
+/// How long another farhail's card counts as a sign of a rival, unless it is seen to close. The person is
+/// warned again only after this long with no new sign.
 const CARD_MEMORY: Duration = hours(1);
 
 impl Transaction<'_> {

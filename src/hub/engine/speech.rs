@@ -8,7 +8,7 @@ use crate::protocol::{ErrorCode, SpeechReport};
 const MOST_QUEUED: usize = 100;
 
 impl Transaction<'_> {
-    /// Returns false for a repeated call, which changes nothing.
+    /// Queues text to be spoken. Returns false for a repeated call, which changes nothing.
     pub fn queue_speech(&mut self, caller: &KnownCaller, id: &RequestId, text: String) -> Result<bool> {
         if self.store.utterance(id)?.is_some() {
             return Ok(false);

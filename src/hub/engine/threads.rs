@@ -1,4 +1,4 @@
-//! A thread for each agent, and doing without one.
+//! Gives each agent a thread in a chat, and falls back to the chat itself when that fails.
 
 use super::{Result, Transaction};
 use crate::domain::delivery::{Delivery, DeliveryState};
@@ -9,7 +9,8 @@ use crate::domain::message::{Agent, Place};
 const MOST_SPOTS: usize = 20;
 
 impl Transaction<'_> {
-    /// The outer `None` means that one has to be made. An agent that lost its own stays in the chat.
+    /// The agent's thread in a chat. `None` means that one has to be created. `Some(None)` means that this
+    /// agent lost its thread or could not get one, so it posts in the chat itself.
     pub fn thread_for(&self, place: &Place, agent: &Agent) -> Result<Option<Option<ThreadId>>> {
         let known = self
             .store
@@ -59,6 +60,7 @@ impl Transaction<'_> {
         Ok(threads.into_iter().find(|thread| thread.chat == place.chat).map(|thread| thread.agent))
     }
 
+    /// The threads and cards of a chat's latest live deliveries, where the person may have replied.
     pub(super) fn spot(&self, place: &Place) -> Result<Spot> {
         let place = self.store.current_place(place)?;
         let mut spot = Spot { chat: place.chat.clone(), threads: Vec::new(), cards: Vec::new() };

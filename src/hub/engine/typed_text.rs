@@ -15,13 +15,13 @@ use crate::domain::routing::{
 };
 use crate::domain::text::excerpt;
 
-/// On a bad link, the rest of a paste can leave the phone this long after its start.
+/// On a slow connection, the rest of a split paste can arrive this long after its first part.
 const LATE_PART: Duration = Duration::from_secs(20);
-/// A text that is merely long is usually whole, so it casts doubt only on what follows it at once.
+/// The same, after a text that is long but not clearly split. Such a text is usually whole, so this is short.
 const LATE_AFTER_LONG: Duration = Duration::from_secs(3);
 
 impl Transaction<'_> {
-    /// Also returns the reason, if the person has to be asked what the text is for.
+    /// Routes typed text and acts on the result. If that shows a chooser, the reason is returned too.
     pub(super) fn typed(
         &mut self,
         arrival: &Arrival,
@@ -29,7 +29,7 @@ impl Transaction<'_> {
     ) -> Result<(Disposition, Option<Doubt>)> {
         let place = &arrival.origin.place;
         let owner = typed.thread.map(|thread| self.owner_of(place, thread)).transpose()?.flatten();
-        // Where a thread hangs from a post, all that is written in the thread quotes that post.
+        // On some services every message in a thread quotes its first post. That is not a deliberate quote.
         if let (Context::Quote { post, .. }, Some(thread), Some(_)) = (typed.context, typed.thread, &owner)
             && post.0 == thread.0
         {
@@ -101,7 +101,8 @@ impl Transaction<'_> {
         Ok(self.reach(place, &question)?.map(|reach| Addressed { question, reach }))
     }
 
-    /// `None` if the question was never put to this chat.
+    /// Whether the question is live in this chat, was retired from it, or both. `None` if it was never sent
+    /// here.
     fn reach(&self, place: &Place, question: &Question) -> Result<Option<Reach>> {
         let deliveries = self.store.deliveries_with_retired(question.message)?;
         let has = |is_retired| deliveries.iter().any(|it| it.place == *place && it.is_retired == is_retired);
@@ -122,7 +123,8 @@ impl Transaction<'_> {
         Ok(choosers)
     }
 
-    /// The rest of a paste or an album, come after the wait for it, must not answer the next question.
+    /// Whether this may be the rest of a paste or an album that came after the wait for it ended. Such a part
+    /// must not be taken as the answer to the next question.
     fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
         let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
             let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
@@ -134,6 +136,8 @@ impl Transaction<'_> {
         Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
     }
 
+    /// Handles the person's edit of an earlier message. The new text goes to the inbox of the agent that got
+    /// the original, and never changes an answer.
     pub(super) fn edited(&mut self, origin: &Origin, reply: Reply) -> Result<Disposition> {
         let disposition = match self.store.disposition_of(origin)? {
             Some(Disposition::PartOf(post)) => {

@@ -22,6 +22,7 @@ pub struct AccountState {
 }
 
 impl Tx<'_> {
+    /// Reads an account's state. If the account is new, this creates its row with `now` as its first use.
     pub fn account(&self, id: &AccountId, now: Time) -> Result<AccountState> {
         self.run("INSERT OR IGNORE INTO accounts (id, first_used) VALUES (?, ?)", params![id, now])?;
         let read = |row: &Row| {
@@ -51,11 +52,12 @@ impl Tx<'_> {
         self.run("INSERT OR IGNORE INTO desk_accounts (id) VALUES (?)", [id])
     }
 
+    /// Whether the account reaches the person away from this machine, which desktop notifications do not.
     pub fn counts_as_phone(&self, id: &AccountId) -> Result<bool> {
         self.one("SELECT ? NOT IN desk_accounts", [id], value)
     }
 
-    /// A sign that is known already keeps its time, if that is later.
+    /// Records a sign of another program on the account. If the sign is known, the later expiry is kept.
     pub fn add_rival_sign(&self, account: &AccountId, sign: &str, until: Time) -> Result<bool> {
         self.run(
             "INSERT INTO rival_signs (account, sign, until) VALUES (?1, ?2, ?3)

@@ -8,7 +8,7 @@ use crate::domain::ids::{AgentId, ClientId};
 use crate::domain::message::{Agent, Destination};
 use crate::domain::time::Time;
 
-/// Whether the agent `a` is running or has an open question, so that the person knows its name.
+/// An SQL condition: the agent `a` is running or has an open question, so its name is in use.
 const IS_KNOWN: &str = "(EXISTS (SELECT 1 FROM clients WHERE agent = a.id)
     OR EXISTS (SELECT 1 FROM questions WHERE agent = a.id AND open))";
 
@@ -33,7 +33,7 @@ impl Tx<'_> {
         self.first(&format!("SELECT name FROM agents a WHERE id = ? AND {IS_KNOWN}"), [agent], value)
     }
 
-    /// `label`, and `label` with a number, where an agent has that name at present.
+    /// The names in use that are `label` itself or start with `label` and a space, such as "api" and "api 2".
     pub fn names_in_use(&self, label: &str) -> Result<Vec<String>> {
         let sql = format!("SELECT name FROM agents a WHERE name >= ?1 AND name < ?1 || '!' AND {IS_KNOWN}");
         self.all(&sql, [label], value)
@@ -57,7 +57,7 @@ impl Tx<'_> {
         self.run("UPDATE clients SET lease_until = NULL WHERE id = ?", [client])
     }
 
-    /// A lease that is nearly new is left as it is, to spare a write.
+    /// Extends a client's lease. To spare a write, it does nothing if that would add 15 seconds or less.
     pub fn extend_lease(&self, client: &ClientId, until: Time) -> Result<bool> {
         self.run(
             "UPDATE clients SET lease_until = ?1 WHERE id = ?2 AND lease_until < ?1 - 15000",

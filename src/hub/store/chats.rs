@@ -1,4 +1,4 @@
-//! The chats that are in use, and where those have gone that a service gave a new id.
+//! The chats that are in use, and the new ids of the chats that a service has moved.
 
 use rusqlite::{Row, params};
 
@@ -8,12 +8,12 @@ use crate::domain::ids::{AccountId, ChatId};
 use crate::domain::message::{Audience, Place};
 
 impl Tx<'_> {
-    /// Those of the hub's own settings, as they were when it last read them.
+    /// The chats in the hub's own settings, as of when it last read them.
     pub fn own_chats(&self) -> Result<Vec<Place>> {
         self.all("SELECT account, chat FROM chats WHERE audience IS NULL", [], place)
     }
 
-    /// Where each of an account's chats is now, whoever has named it.
+    /// An account's chats under their current ids, both the hub's own and the guest chats.
     pub fn chats_of(&self, account: &AccountId) -> Result<Vec<Place>> {
         let named = self.all("SELECT account, chat FROM chats WHERE account = ?", [account], place)?;
         named.iter().map(|place| self.current_place(place)).collect()
@@ -26,7 +26,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Changes nothing if it is one of the hub's own.
+    /// Stores a guest chat and who may answer there. Does nothing if the chat is one of the hub's own.
     pub fn save_guest_chat(&self, place: &Place, audience: &Audience) -> Result<bool> {
         self.run(
             "INSERT INTO chats (account, chat, audience) VALUES (?1, ?2, ?3)
@@ -35,7 +35,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those that only a client has named.
+    /// The chats that are in a client's settings but not the hub's, and who may answer in each.
     pub fn guest_chats(&self) -> Result<Vec<(Place, Audience)>> {
         let read = |row: &Row| Ok((place(row)?, json(row, "audience")?));
         self.all("SELECT * FROM chats WHERE audience IS NOT NULL", [], read)

@@ -1,4 +1,4 @@
-//! How the core's types are written into columns.
+//! How the domain's types are written to columns and read back.
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Row, RowIndex};
@@ -34,7 +34,7 @@ columns!(|id| id.0, |value| FromSql::column_result(value).map(Self) =>
 columns!(|variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other) =>
     Kind, DeliveryState, Purpose, Track);
 
-/// A value that is stored whole, since no query looks inside it.
+/// A value that is stored as JSON text in one column.
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {

@@ -64,7 +64,7 @@ impl Tx<'_> {
         self.first(&format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE nonce = ?"), [nonce], delivery)
     }
 
-    /// Those in chats that have been removed are left out.
+    /// A message's deliveries, except for the retired ones, whose chats have been removed.
     pub fn deliveries(&self, message: MessageId) -> Result<Vec<Delivery>> {
         self.all(
             &format!(
@@ -94,7 +94,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those that decide whether the message counts as delivered.
+    /// A message's deliveries, except for those to desk accounts. Only these decide whether it is delivered.
     pub fn phone_deliveries(&self, message: MessageId) -> Result<Vec<Delivery>> {
         Ok(self.deliveries(message)?.into_iter().filter(|delivery| delivery.counts_as_phone).collect())
     }
@@ -107,7 +107,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those in `place` that are still to be sent or belong to an open question.
+    /// The deliveries in `place` that are still to be sent or belong to an open question.
     pub fn live_deliveries(&self, place: &Place) -> Result<Vec<Delivery>> {
         self.all(
             &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE account = ? AND chat = ? AND state != 'cancelled' AND NOT retired
@@ -121,7 +121,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those in `place` that the service has refused, and that are worth another try.
+    /// The deliveries in `place` that are owed: the service refused them, but they are worth another try.
     pub fn owed_deliveries(&self, place: &Place) -> Result<Vec<Delivery>> {
         self.all(
             &format!("SELECT *, {COUNTS_AS_PHONE} FROM deliveries WHERE account = ? AND chat = ? AND owed AND state IN ('failed', 'queued')

@@ -20,7 +20,7 @@ impl Tx<'_> {
         self.file_for(id, None)
     }
 
-    /// With a `token`, only a file that it has uploaded or was given.
+    /// Looks up a file. With a `token`, finds it only if that token uploaded it or was given it.
     pub fn file_for(&self, id: &FileId, token: Option<&str>) -> Result<Option<Attachment>> {
         self.first(
             "SELECT attachment FROM files WHERE id = ?1
@@ -30,6 +30,7 @@ impl Tx<'_> {
         )
     }
 
+    /// Lets `token` use these files. Does nothing without a token, since a local caller may use any file.
     pub fn share_files(&self, files: &[Attachment], token: Option<&str>) -> Result<()> {
         for file in files.iter().filter(|_| token.is_some()) {
             let sql = "INSERT OR IGNORE INTO file_holders (file, token) SELECT id, ? FROM files WHERE id = ?";

@@ -31,7 +31,7 @@ impl Tx<'_> {
         self.run("DELETE FROM grants WHERE agent = ?", [agent])
     }
 
-    /// A call that is repeated has the same `id`, and is recorded once.
+    /// Records one use of a grant. A repeated call has the same `id`, and is recorded only once.
     pub fn add_grant_use(&self, id: &RequestId, used: &GrantUse) -> Result<bool> {
         self.run(
             "INSERT OR IGNORE INTO grant_uses (id, agent_name, code, given_by, summary, at) VALUES (?, ?, ?, ?, ?, ?)",

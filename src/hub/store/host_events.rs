@@ -1,4 +1,4 @@
-//! Messages about things that the desk may settle first.
+//! Messages about host events, such as prompts, which the person may deal with at the desk first.
 
 use rusqlite::{Row, params};
 
@@ -30,7 +30,7 @@ impl Tx<'_> {
         self.first("SELECT * FROM host_events WHERE message = ?", [message], tracked)
     }
 
-    /// Oldest first.
+    /// The agent's host events that are not settled yet, oldest first.
     pub fn unsettled(&self, agent: &AgentId) -> Result<Vec<TrackedEvent>> {
         self.all(
             "SELECT * FROM host_events WHERE agent = ? AND NOT settled ORDER BY message",
@@ -39,6 +39,7 @@ impl Tx<'_> {
         )
     }
 
+    /// The host events whose messages are held back while the person may be at the desk, oldest first.
     pub fn held(&self) -> Result<Vec<TrackedEvent>> {
         self.all("SELECT * FROM host_events WHERE held AND NOT settled ORDER BY since", [], tracked)
     }

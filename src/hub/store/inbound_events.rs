@@ -57,7 +57,7 @@ impl Tx<'_> {
         )
     }
 
-    /// How the latest version of this message read when it came.
+    /// The trace of this message's latest version, which shows whether an edit changed the text.
     pub fn latest_trace(&self, origin: &Origin) -> Result<Option<Trace>> {
         let read = |row: &rusqlite::Row| {
             let trace: Option<Json<Trace>> = row.get("trace")?;
@@ -72,7 +72,7 @@ impl Tx<'_> {
         )
     }
 
-    /// What was sent in `place` after `time`, newest first.
+    /// The traces of what the person sent in `place` after `time`, newest first.
     pub fn traces_since(&self, place: &Place, time: Time) -> Result<Vec<Trace>> {
         self.all(
             "SELECT trace FROM inbound_events WHERE at > ? AND +account = ? AND +chat = ? AND trace IS NOT NULL
@@ -90,7 +90,8 @@ impl Tx<'_> {
         )
     }
 
-    /// Newest first. The further parts of a message are left out, since its first has them all.
+    /// The person's latest messages, newest first. A split message appears once, as its first part has all
+    /// the text.
     pub fn recently_heard(&self, limit: u32) -> Result<Vec<(Reply, Disposition, Option<Doubt>)>> {
         self.all(
             "SELECT reply, disposition, doubt FROM inbound_events WHERE disposition != ? AND disposition NOT LIKE '{\"partOf\"%'

@@ -40,7 +40,7 @@ impl Tx<'_> {
         )
     }
 
-    /// The agent's own and the unclaimed, oldest first.
+    /// The unread entries that are the agent's or that no agent has claimed, oldest first.
     pub fn unread_entries(&self, agent: &AgentId, shelf: Shelf) -> Result<Vec<Entry>> {
         let unread = match shelf {
             Shelf::Messages => "NOT read",
@@ -72,7 +72,8 @@ impl Tx<'_> {
         )
     }
 
-    /// For an agent that has left: the person hears of it now, and the next client sees it at once.
+    /// Brings the reminders and hidden entries of an agent that has left forward to `now`. The person is then
+    /// told at once what is unread, and the agent's next client sees it without delay.
     pub fn hasten_entries(&self, agent: &AgentId, now: Time) -> Result<bool> {
         self.run(
             "UPDATE inbox SET remind_at = min(remind_at, ?2), shown_from = min(shown_from, ?2) WHERE agent = ?1 AND NOT read",
@@ -80,7 +81,8 @@ impl Tx<'_> {
         )
     }
 
-    /// Each entry is returned once. One that is still unclaimed has then had its time.
+    /// Returns the entries whose reminder is due, and clears the reminders. An entry that is still unclaimed
+    /// has expired, and is marked as read.
     pub fn take_due_reminders(&self, now: Time) -> Result<Vec<Entry>> {
         let sql = "UPDATE inbox SET remind_at = NULL, read = agent IS NULL WHERE remind_at <= ? RETURNING *";
         self.all(sql, [now], entry)

@@ -8,7 +8,7 @@ use crate::domain::arrival::Arrival;
 use crate::domain::ids::{AccountId, IntakeId};
 use crate::domain::time::Time;
 
-/// One part of a message that waits.
+/// One part of a message in the intake.
 pub struct Waiting {
     pub id: IntakeId,
     /// The first part of the same message, which stands for all of it.
@@ -28,7 +28,7 @@ impl Tx<'_> {
         self.run("UPDATE intake SET ready_at = ? WHERE id = ?", params![ready_at, first]).map(drop)
     }
 
-    /// Oldest first.
+    /// The parts in an account's intake, oldest first.
     pub fn intake(&self, account: &AccountId) -> Result<Vec<Waiting>> {
         let read = |row: &Row| {
             let id = row.get("id")?;

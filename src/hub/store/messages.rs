@@ -1,4 +1,4 @@
-//! Messages to the person, and the requests that made them.
+//! Messages to the person, and the ids of the calls that made them.
 
 use rusqlite::{Row, params};
 
@@ -74,17 +74,19 @@ impl Tx<'_> {
         )
     }
 
+    /// Records the message that a call was about, so that a repeat of the call can find it.
     pub fn add_request(&self, id: &RequestId, message: MessageId) -> Result<bool> {
         self.run("INSERT INTO requests (id, message) VALUES (?, ?)", params![id, message])
     }
 
+    /// The message that the call with this id was about, if the call has been made before.
     pub fn requested(&self, id: &RequestId) -> Result<Option<MessageId>> {
         self.first("SELECT message FROM requests WHERE id = ?", [id], value)
     }
 
-    /// The messages that a change of the hub's chats may affect, and whether each goes wherever the
-    /// hub's settings say: open questions, notices that are queued or owed, and those that since
-    /// `recent` had nowhere to go.
+    /// The messages that a change of the hub's chats may affect: open questions, notices that are queued or
+    /// owed, and notices created after `recent` that had no phone to go to. Each comes with whether it
+    /// follows the hub's settings, as opposed to chats that its sender chose.
     pub fn outstanding_messages(&self, recent: Time) -> Result<Vec<(MessageId, bool)>> {
         self.all(
             "SELECT id, follows_settings FROM messages WHERE id IN (

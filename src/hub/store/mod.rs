@@ -27,7 +27,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transactio
 pub use inbox::Entry;
 pub use intake::Waiting;
 
-/// Each brings the format from its index to the next version. A released one never changes.
+/// The migration at index N takes the store from format N to N + 1. A released one must never change.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +104,7 @@ impl Tx<'_> {
         Ok(self.0.commit()?)
     }
 
-    /// Whether any row changed.
+    /// Runs a statement, and returns whether any row changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<bool> {
         Ok(self.0.prepare_cached(sql)?.execute(params)? > 0)
     }

@@ -37,7 +37,7 @@ impl Tx<'_> {
         )
     }
 
-    /// The id has a column of its own as well, so that a quote can find its post by index.
+    /// Saves a post. Its id is in `state`, and is repeated in an indexed column so that a quote can find it.
     pub fn update_post(&self, PostRecord { token, state, placement }: &PostRecord) -> Result<bool> {
         self.run(
             "UPDATE posts SET state = ?, id = ?, position = ?, latest = ?, repeated = ? WHERE token = ?",

@@ -11,10 +11,10 @@ use crate::domain::question::Question;
 use crate::domain::request::Request;
 use crate::domain::time::Time;
 
-/// Read by position, since looking each up by name takes as long as the rest of a query.
+/// The columns that `question` reads by position. Reading by name would take as long as the query itself.
 const COLUMNS: &str = "message, id, code, agent, agent_name, excerpt, form, bound_to, state, asked_at,
     wait_until, open_until, remind_at, stopped_at";
-/// Sorts the keys alone, and not the rows.
+/// Selects the open questions, oldest first. The subquery makes SQLite sort only their keys, not whole rows.
 const OPEN_IN_ORDER: &str = "WHERE message IN (SELECT message FROM questions WHERE open) ORDER BY message";
 
 impl Tx<'_> {
@@ -64,7 +64,7 @@ impl Tx<'_> {
         self.first(&select("WHERE code = ?"), [code], question)
     }
 
-    /// Oldest first.
+    /// The agent's open questions that have this fingerprint, oldest first.
     pub fn equal_questions(&self, agent: &AgentId, fingerprint: &Digest) -> Result<Vec<Question>> {
         self.all(
             &select("WHERE open AND agent = ? AND fingerprint = ? ORDER BY +message"),
@@ -78,7 +78,7 @@ impl Tx<'_> {
         self.all(&select(OPEN_IN_ORDER), [], question)
     }
 
-    /// The same, each as `view` makes it of the question, its whole text and its request.
+    /// Maps each open question, with its full content and its request, through `view`. Oldest first.
     pub fn view_open_questions<T>(
         &self,
         view: impl Fn(Question, Content, Option<Request>) -> T,
@@ -99,7 +99,7 @@ impl Tx<'_> {
         self.one("SELECT count(*) FROM questions WHERE open", [], count)
     }
 
-    /// Those that are open, or stopped waiting after `time`. Newest first.
+    /// The questions that are open, or that stopped waiting after `time`, newest first.
     pub fn questions_alive_after(&self, time: Time) -> Result<Vec<Question>> {
         let (open, recent) = (select("WHERE open"), select("WHERE stopped_at > ?"));
         self.all(&format!("{open} UNION {recent} ORDER BY 1 DESC"), [time], question)
@@ -111,7 +111,7 @@ impl Tx<'_> {
         self.all(&format!("{timed_out} UNION {expired}"), [now], question)
     }
 
-    /// Each is returned once.
+    /// Returns the waiting questions whose reminder is due, and clears the reminders so that each fires once.
     pub fn take_questions_to_remind_of(&self, now: Time) -> Result<Vec<MessageId>> {
         let sql = "UPDATE questions INDEXED BY questions_by_reminder SET remind_at = NULL
             WHERE remind_at <= ? AND stopped_at IS NULL RETURNING message";

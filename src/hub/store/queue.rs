@@ -11,7 +11,7 @@ use crate::domain::message::{Content, Place};
 use crate::domain::queue::Queued;
 
 impl Tx<'_> {
-    /// Oldest first. Notices that wait in a digest are left out.
+    /// An account's queued deliveries, oldest first. Notices that a digest carries are left out.
     pub fn queue(&self, account: &AccountId) -> Result<Vec<Queued>> {
         let read = |row: &Row| {
             Ok(Queued {
@@ -49,7 +49,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Returns whether that changed anything.
+    /// Puts a delivery in the digest of `carrier`, or in none. Returns whether that changed anything.
     pub fn set_carrier(&self, delivery: DeliveryId, carrier: Option<DeliveryId>) -> Result<bool> {
         self.run(
             "UPDATE deliveries SET carrier = ?1 WHERE id = ?2 AND carrier IS NOT ?1",
@@ -57,8 +57,8 @@ impl Tx<'_> {
         )
     }
 
-    /// Tells the account's undelivered deliveries why they wait, and returns the messages to which
-    /// that is news.
+    /// Sets or clears the problem on an account's queued deliveries that have not been delivered yet. Returns
+    /// the messages for which it changed.
     pub fn explain_queue(&self, account: &AccountId, problem: Option<&str>) -> Result<Vec<MessageId>> {
         self.all(
             "UPDATE deliveries SET problem = ?2
@@ -81,7 +81,7 @@ impl Tx<'_> {
         self.one("SELECT count(*) FROM deliveries WHERE account = ? AND state = 'queued'", [account], count)
     }
 
-    /// The notices that were reported as queued, and that no chat will take at present.
+    /// Counts the notices that were reported as queued, but that no chat will take at present.
     pub fn count_paused(&self, agent: Option<&AgentId>) -> Result<usize> {
         self.one(
             "SELECT count(DISTINCT message) FROM deliveries c INDEXED BY owed_deliveries CROSS JOIN messages m ON m.id = message

@@ -10,7 +10,7 @@ use crate::domain::message::{Agent, Place};
 pub struct Thread {
     pub chat: ChatId,
     pub agent: Agent,
-    /// Absent where this agent has to do without.
+    /// `None` if the agent lost its thread or could not get one, and so posts in the chat itself.
     pub id: Option<ThreadId>,
 }
 
@@ -31,7 +31,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Ids can repeat from one chat to the next.
+    /// The account's threads with this id. There can be several, because an id is unique only within a chat.
     pub fn threads_with_id(&self, account: &AccountId, id: &ThreadId) -> Result<Vec<Thread>> {
         self.all("SELECT * FROM threads WHERE account = ? AND id = ?", params![account, id], thread)
     }

@@ -9,8 +9,9 @@ use crate::domain::message::Place;
 use crate::domain::routing::TimelinePost;
 use crate::domain::time::Time;
 
-/// `nearest` is the nearest post of an agent's above the text. Older posts matter only if they belong to
-/// a question, so the cost does not grow with the chat's history.
+/// The query behind `timeline_posts`. `nearest` is the closest post by an agent above the person's text.
+/// Older posts are loaded only for open or recent questions and for addressed messages, so the cost does not
+/// grow with the chat's history.
 const TIMELINE: &str = "
     WITH nearest AS MATERIALIZED (
         SELECT p.rowid AS begun, position, coalesce(latest, position) AS latest

@@ -27,7 +27,8 @@ impl Tx<'_> {
         self.one("SELECT max(seen_at) FROM agents", [], value)
     }
 
-    /// After the clock has stepped back from `was` to `now`: moves what lies ahead back as far.
+    /// Follows a clock that was set back from `was` to `now`: every stored time after `now` moves back as
+    /// far.
     pub fn follow_clock(&self, was: Time, now: Time) -> Result<()> {
         let times: [(&str, &[&str]); 12] = [
             ("accounts", &["first_used", "paused_until", "rival_seen_at", "warned_at"]),
