@@ -247,7 +247,7 @@ impl TryFrom<WrittenForm> for Form {
         let is_approval = mode == Mode::Approval;
         let fits = effects.len() == choices.len()
             && effects.iter().all(|effect| is_approval != (*effect == Effect::Answer))
-            && is_approval == effects.contains(&Effect::Refuse);
+            && [Effect::Allow, Effect::Refuse].iter().all(|needed| is_approval == effects.contains(needed));
         let choices =
             choices.into_iter().zip(effects).map(|(label, effect)| Choice { label, effect }).collect();
         fits.then_some(Self { mode, choices }).ok_or(Invalid::Effects)
@@ -353,6 +353,7 @@ mod tests {
             ("approval", ["allow", "allow"].as_slice()),
             ("approval", &["answer", "refuse"]),
             ("approval", &["refuse"]),
+            ("approval", &["refuse", "refuse"]),
             ("single", &["allow", "refuse"]),
         ] {
             let written = serde_json::json!({"mode": mode, "choices": ["A", "B"], "effects": effects});

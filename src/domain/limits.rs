@@ -46,7 +46,7 @@ pub enum Invalid {
     #[error("Picking among choices needs at least one choice.")]
     NoChoices,
     #[error(
-        "Give one effect for each choice. Those of an approval allow, grant or refuse, and one must refuse."
+        "Give one effect for each choice. Those of an approval allow, grant or refuse. One must allow, and one refuse."
     )]
     Effects,
     #[error("There are {0} files; the limit is {FILES}.")]

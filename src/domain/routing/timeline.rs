@@ -10,7 +10,7 @@ use crate::domain::time::Time;
 /// One chat, as it was when the person wrote.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
-    /// At least the posts of every question here, and all from the last agent's post above the text on.
+    /// The posts of every question and list here, and any that may stand between those and the text.
     pub posts: Vec<TimelinePost>,
     /// The questions that are open or stopped waiting only lately, in any chat. The newest is first.
     pub questions: Vec<Question>,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::delivery::DeliveryStatus;
-use crate::domain::form::{Form, Mode};
+use crate::domain::form::{Effect, Form, Mode};
 use crate::domain::ids::{Code, Digest, MessageId, RequestId};
 use crate::domain::limits::{self, Invalid};
 use crate::domain::message::{Content, Kind};
@@ -33,6 +33,12 @@ impl Transaction<'_> {
         ask.form.check()?;
         if ask.request.is_some() && !ask.form.is_approval() {
             return Err(ErrorCode::Invalid.because("A question about a request has to be an approval."));
+        }
+        // Only a request's card says what a grant covers.
+        if ask.request.is_none()
+            && ask.form.choices.iter().any(|choice| matches!(choice.effect, Effect::Grant(_)))
+        {
+            return Err(ErrorCode::Invalid.because("Only a question about a request can offer a grant."));
         }
         let caller = &self.narrowed(caller, ask.channel.as_deref())?;
         let content = self.accept(caller, ask.content)?;

@@ -9,26 +9,30 @@ use crate::domain::message::Place;
 use crate::domain::routing::TimelinePost;
 use crate::domain::time::Time;
 
-/// The query behind `timeline_posts`. `nearest` is the closest post by an agent above the person's text.
-/// Older posts are loaded only for open or recent questions and for addressed messages, so the cost does not
-/// grow with the chat's history.
+/// `live` has the posts of the questions and lists that text could be for. `nearest` is the nearest post of
+/// an agent's above the text. Nothing older than both matters, so the cost does not grow with the history.
 const TIMELINE: &str = "
-    WITH nearest AS MATERIALIZED (
+    WITH asked AS (
+        SELECT message FROM questions WHERE open UNION SELECT message FROM questions WHERE stopped_at > ?5
+        UNION SELECT message FROM choosers WHERE ending IS NULL),
+    live AS MATERIALIZED (
+        SELECT p.rowid AS begun, position FROM asked CROSS JOIN deliveries d USING (message)
+        CROSS JOIN posts p ON delivery = d.id WHERE +d.account = ?1 AND +d.chat = ?2),
+    nearest AS MATERIALIZED (
         SELECT p.rowid AS begun, position, coalesce(latest, position) AS latest
         FROM posts p CROSS JOIN deliveries d ON d.id = delivery CROSS JOIN messages m ON m.id = message
-        WHERE p.account = ?1 AND p.chat = ?2 AND position < ?4 AND d.thread IS ?3 AND agent IS NOT NULL
+        WHERE p.account = ?1 AND p.chat = ?2 AND position >= (SELECT min(position) FROM live) AND position < ?4
+            AND d.thread IS ?3 AND agent IS NOT NULL
         ORDER BY position DESC LIMIT 1),
-    asked AS (
-        SELECT message FROM questions WHERE open UNION SELECT message FROM questions WHERE stopped_at > ?5
-        UNION SELECT ?6 UNION SELECT ?7),
     wanted AS (
-        SELECT rowid FROM posts WHERE account = ?1 AND chat = ?2
-            AND position >= coalesce((SELECT position FROM nearest), -9223372036854775807)
+        SELECT begun FROM live
+        UNION SELECT rowid FROM posts WHERE account = ?1 AND chat = ?2
+            AND position >= coalesce((SELECT position FROM nearest), (SELECT min(position) FROM live))
         UNION SELECT rowid FROM posts WHERE account = ?1 AND chat = ?2 AND position IS NULL
             AND rowid > (SELECT begun FROM nearest)
         UNION SELECT rowid FROM posts WHERE account = ?1 AND chat = ?2 AND latest > (SELECT latest FROM nearest)
-        UNION SELECT p.rowid FROM asked CROSS JOIN deliveries d USING (message) CROSS JOIN posts p ON delivery = d.id
-            WHERE +d.account = ?1 AND +d.chat = ?2)
+        UNION SELECT p.rowid FROM deliveries d CROSS JOIN posts p ON delivery = d.id
+            WHERE message IN (?6, ?7) AND +d.account = ?1 AND +d.chat = ?2)
     SELECT d.message, kind, created_at, delivery, d.thread, p.rowid AS begun, position, latest, repeated, retired,
         slot LIKE 'text%' AS is_text, d.state = 'failed' AS is_refused,
         EXISTS (SELECT 1 FROM questions WHERE message = m.id AND NOT open) AS is_closed
