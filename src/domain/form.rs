@@ -13,6 +13,9 @@ pub struct Answer {
     /// Its text is the labels of the picked choices, or else what was typed.
     pub reply: Reply,
     pub picked: Vec<String>,
+    /// What the person wrote besides picking. It also ends the reply's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// Present on an approval.
     pub granted: Option<bool>,
 }
@@ -65,6 +68,19 @@ pub enum Mode {
     Multiple,
     /// Each choice allows or refuses. Unless `effects` says otherwise, the last refuses and the others grant.
     Approval,
+}
+
+impl Answer {
+    /// Adds words to a pick. `None` if the pick allows something, since the words may be a condition that
+    /// no one would honour.
+    pub fn with_note(mut self, note: &str) -> Option<Self> {
+        let note = note.trim();
+        if !note.is_empty() {
+            self.reply.text = format!("{}\n{note}", self.reply.text);
+            self.note = Some(note.to_owned());
+        }
+        Some(self).filter(|answer| answer.note.is_none() || answer.granted != Some(true))
+    }
 }
 
 impl Choice {
@@ -157,6 +173,7 @@ impl Form {
             reply: Reply { text: picked.join(", "), ..reply.clone() },
             granted: self.is_approval().then_some(self.choices[first].allows()),
             picked,
+            note: None,
         })
     }
 
@@ -184,7 +201,12 @@ impl Form {
             }
         };
         let Some(answer) = self.pick(&indices, &reply) else {
-            return Some(Answer { reply, picked: Vec::new(), granted: self.is_approval().then_some(false) });
+            return Some(Answer {
+                reply,
+                picked: Vec::new(),
+                note: None,
+                granted: self.is_approval().then_some(false),
+            });
         };
         let says_more = reply.is_incomplete || !reply.files.is_empty();
         Some(answer).filter(|answer| !(says_more && answer.granted == Some(true)))
@@ -345,6 +367,17 @@ mod tests {
         assert_eq!(read(&form, "yes"), ("Once".into(), 1, true));
         assert_eq!(read(&form, "no"), ("Stop".into(), 1, false));
         assert_eq!(read(&form, "always"), ("Always".into(), 1, true));
+    }
+
+    #[test]
+    fn a_note_goes_with_any_pick_but_one_that_allows() {
+        let noted = |form: Form, index| {
+            let answer = form.pick(&[index], &Reply::local(String::new(), Time(0))).unwrap();
+            answer.with_note(" not on Friday ").map(|answer| answer.reply.text)
+        };
+        assert_eq!(noted(form(&["prod"], false), 0).as_deref(), Some("prod\nnot on Friday"));
+        assert_eq!(noted(Form::yes_or_no(), 1).as_deref(), Some("No\nnot on Friday"));
+        assert_eq!(noted(Form::yes_or_no(), 0), None);
     }
 
     #[test]

@@ -52,7 +52,7 @@ pub struct Respond {
     pub question: String,
     #[serde(default)]
     pub text: String,
-    /// Choices by their index, in place of text.
+    /// Choices by their index. Any text goes with them as a note, unless they allow something.
     #[serde(default)]
     pub picks: Vec<usize>,
     /// Who it is from; `farhail serve` fills that in.

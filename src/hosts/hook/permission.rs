@@ -64,11 +64,12 @@ impl Hook {
 /// Turns the answer to an approval into a decision. `input` goes back to the host if it is allowed.
 pub fn decide(answer: &Answer, input: Option<serde_json::Value>) -> Decision {
     let who = &answer.reply.from.name;
-    match (answer.granted, answer.picked.is_empty()) {
+    let words = if answer.picked.is_empty() { Some(&answer.reply.text) } else { answer.note.as_ref() };
+    match (answer.granted, words) {
         (Some(true), _) => Decision::Allow { input },
-        (_, true) => Decision::Deny {
-            reason: format!("The user ({who}) refused this from their phone: {}", answer.reply.text),
-        },
-        (_, false) => Decision::Deny { reason: format!("The user ({who}) refused this from their phone.") },
+        (_, Some(words)) => {
+            Decision::Deny { reason: format!("The user ({who}) refused this from their phone: {words}") }
+        }
+        (_, None) => Decision::Deny { reason: format!("The user ({who}) refused this from their phone.") },
     }
 }

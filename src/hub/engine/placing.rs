@@ -52,6 +52,8 @@ impl Transaction<'_> {
                         .filter(|_| more.is_empty() || question.form.mode == Mode::Multiple);
                     let answer = answer
                         .ok_or_else(|| ErrorCode::Invalid.because("The question has no such choice."))?;
+                    let answer =
+                        answer.with_note(&reply.text).ok_or_else(|| ErrorCode::Invalid.because(HEDGED))?;
                     reply = answer.reply.clone();
                     self.settle(question, answer)?
                 }
