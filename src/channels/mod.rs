@@ -231,6 +231,9 @@ pub struct Batch {
     pub is_preliminary: bool,
     /// The events were already waiting at the chat service when the channel asked for them.
     pub was_waiting: bool,
+    /// Recipients that the settings do not name have joined (`true`) or left (`false`). One that has joined
+    /// gets messages and may answer, so the channel must have made sure that it is the person's.
+    pub enrolments: Vec<(ChatId, bool)>,
 }
 
 pub enum Event {

@@ -210,7 +210,8 @@ impl DeliveryStatus {
 /// Whether a caller has nothing more to learn by waiting until `deadline`.
 pub fn is_settled(deliveries: &[Delivery], deadline: Time) -> bool {
     let delivered = deliveries.iter().any(|delivery| delivery.delivered);
-    let mut outstanding = deliveries.iter().filter(|c| c.state == DeliveryState::Queued && !c.delivered);
+    let mut outstanding =
+        deliveries.iter().filter(|delivery| delivery.state == DeliveryState::Queued && !delivery.delivered);
     outstanding.all(|delivery| delivery.problem.is_some() && (delivered || delivery.due_at > Some(deadline)))
 }
 

@@ -219,6 +219,7 @@ fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
 /// Lays a card out as one short post. No one should press a button under a question that was cut short.
 fn glance(mut card: Card, can: &Abilities) -> Post {
     card.body.extend(card.details);
+    card.body.extend(card.files.iter().map(|file| Text::plain(format!("📎 {}", file.name))));
     let whole = card.body.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n");
     let fits =
         can.unit.count(&whole) <= can.text && whole.lines().count() <= GLANCE_LINES && card.files.is_empty();

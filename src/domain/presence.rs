@@ -43,7 +43,7 @@ pub enum HostEventKind {
 pub struct TrackedEvent {
     pub message: MessageId,
     pub agent: AgentId,
-    pub watch: HostEvent,
+    pub event: HostEvent,
     pub since: Time,
     pub is_held: bool,
     /// Where it goes once it is no longer held; `None` for the hub's own destinations.

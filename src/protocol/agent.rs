@@ -359,7 +359,7 @@ pub struct Renew {
 
 impl Call for Renew {
     const PATH: &str = "/v1/renew";
-    const SUMMARY: &str = "Renew the front's lease, and return after holdMs.";
+    const SUMMARY: &str = "Renew the client's lease, and return after holdMs.";
     type Reply = Done;
 
     fn hold(&self) -> Duration {
@@ -372,7 +372,7 @@ pub struct Leave {}
 
 impl Call for Leave {
     const PATH: &str = "/v1/leave";
-    const SUMMARY: &str = "Say that the front has ended.";
+    const SUMMARY: &str = "Say that the client has ended.";
     type Reply = Done;
 }
 

@@ -181,7 +181,8 @@ impl Hub {
         }
         self.engine.lock().remind_after =
             connections.own.settings.remind_after.map_or(REMIND_AFTER, |span| span.0);
-        let changed = self.engine.lock().configure(connections.own.destinations(), clock::now())?;
+        let accounts = connections.own.accounts.iter().map(|account| account.id.clone()).collect();
+        let changed = self.engine.lock().configure(accounts, connections.own.destinations(), clock::now())?;
         self.signals.raise(&changed);
         self.connect(connections).inspect(|()| connections.is_applied = true)
     }
@@ -264,6 +265,8 @@ impl Hub {
                     });
                 }
             }
+            let enrolled = tx.enrolled_chats()?.into_iter().filter(|place| place.account == *account);
+            recipients.extend(enrolled.map(|place| Recipient::sole(place.chat, Duration::ZERO)));
             let locate = |recipient: Recipient| {
                 let place = Place { account: account.clone(), chat: recipient.chat.clone() };
                 Ok((recipient, tx.current_place(&place)?))

@@ -7,6 +7,18 @@ use crate::domain::message::{Audience, Place};
 use crate::domain::time::Time;
 
 impl Transaction<'_> {
+    /// Adds or removes a recipient at its channel's word. That has the same effect as editing the settings.
+    pub fn set_enrolled(&mut self, place: &Place, is_enrolled: bool) -> Result<()> {
+        if self.store.set_enrolled(place, is_enrolled)? { self.follow_settings() } else { Ok(()) }
+    }
+
+    /// The recipients that have enrolled themselves, on the accounts that the settings still name.
+    pub fn enrolled_chats(&self) -> Result<Vec<Place>> {
+        let mut places = self.store.enrolled_chats()?;
+        places.retain(|place| self.accounts.contains(&place.account));
+        Ok(places)
+    }
+
     /// Notes that an account reaches the person only while they are at this machine.
     pub fn mark_desk_account(&mut self, account: &AccountId) -> Result<()> {
         self.store.add_desk_account(account)?;

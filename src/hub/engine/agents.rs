@@ -115,7 +115,18 @@ impl Transaction<'_> {
         let current = |to: &Destination| {
             Ok(Destination { place: self.store.current_place(&to.place)?, after: to.after })
         };
-        chosen.unwrap_or(self.destinations).iter().map(current).collect()
+        self.chosen_or_own(chosen)?.iter().map(current).collect()
+    }
+
+    /// The hub's own destinations are those that have enrolled themselves, and then those of its settings.
+    fn chosen_or_own(&self, chosen: Option<&[Destination]>) -> Result<Vec<Destination>> {
+        if let Some(chosen) = chosen {
+            return Ok(chosen.to_vec());
+        }
+        let mut enrolled = self.enrolled_chats()?;
+        enrolled.retain(|place| self.destinations.iter().all(|named| named.place != *place));
+        let enrolled = enrolled.into_iter().map(|place| Destination { place, after: Duration::ZERO });
+        Ok(enrolled.chain(self.destinations.iter().cloned()).collect())
     }
 
     /// Returns the caller with only its destinations on `channel`, if one is given. The delays are shifted so
@@ -123,8 +134,8 @@ impl Transaction<'_> {
     pub(super) fn narrowed(&self, caller: &KnownCaller, channel: Option<&str>) -> Result<KnownCaller> {
         caller.barred.clone().map_or(Ok(()), Err)?;
         let Some(channel) = channel else { return Ok(caller.clone()) };
-        let all = caller.destinations.as_deref().unwrap_or(self.destinations).iter();
-        let mut chosen: Vec<_> = all.filter(|to| to.place.account.service() == channel).cloned().collect();
+        let all = self.chosen_or_own(caller.destinations.as_deref())?.into_iter();
+        let mut chosen: Vec<_> = all.filter(|to| to.place.account.service() == channel).collect();
         let first = chosen
             .first()
             .ok_or_else(|| ErrorCode::Settings.because(format!("The settings have no {channel} account.")))?

@@ -27,7 +27,7 @@ impl Transaction<'_> {
         is_waiting: impl Fn(MessageId) -> bool,
     ) -> Result<MessageId> {
         let timeout = ask.patience.timeout().unwrap_or(limits::DEFAULT_TIMEOUT);
-        if self.store.requested(&ask.id)?.is_some() {
+        if self.store.message_of_call(&ask.id)?.is_some() {
             return self.resume(caller, &ask.id, Some(timeout));
         }
         ask.form.check()?;
@@ -44,9 +44,8 @@ impl Transaction<'_> {
         let content = self.accept(caller, ask.content)?;
         let bound_to = match (ask.bound || ask.form.mode == Mode::Approval, &caller.client) {
             (true, None) => {
-                return Err(
-                    ErrorCode::Invalid.because("A question that closes with its front needs a front.")
-                );
+                return Err(ErrorCode::Invalid
+                    .because("A question that closes with its client needs a `front` in its caller."));
             }
             (bound, client) => client.clone().filter(|_| bound),
         };
@@ -59,7 +58,7 @@ impl Transaction<'_> {
                 .into_iter()
                 .find(|same| !is_waiting(same.message))
         {
-            self.store.add_request(&ask.id, same.message)?;
+            self.store.add_call_id(&ask.id, same.message)?;
             return self.resume(caller, &ask.id, Some(timeout));
         }
         if self.store.open_questions_of(&caller.agent.id)?.len() >= limits::OPEN_PER_AGENT {
@@ -188,14 +187,14 @@ impl Transaction<'_> {
     /// Finds a question by id, but only if it was asked with the caller's token (or both have none). A script
     /// may pick an id that is easy to guess, so the id alone must not give another token access.
     fn own_question(&self, caller: &KnownCaller, id: &RequestId) -> Result<Question> {
-        let question = self.requested_question(id)?;
+        let question = self.question_of_call(id)?;
         (question.agent.id.realm() == caller.agent.id.realm())
             .then_some(question)
             .ok_or_else(no_such_question)
     }
 
-    pub(super) fn requested_question(&self, id: &RequestId) -> Result<Question> {
-        self.question(self.store.requested(id)?.ok_or_else(no_such_question)?)
+    pub(super) fn question_of_call(&self, id: &RequestId) -> Result<Question> {
+        self.question(self.store.message_of_call(id)?.ok_or_else(no_such_question)?)
     }
 }
 

@@ -92,7 +92,8 @@ impl Transaction<'_> {
         };
         let prospect = if is_paused { " It is sent once that is mended." } else { "" };
         let text = format!("“{what}”{with} was not delivered. {reason}{prospect}");
-        self.deliver(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce).map(drop)
+        self.put_in_inbox(agent, Reply::typed_by(Some("farhail".into()), text, self.now), About::Bounce)
+            .map(drop)
     }
 
     /// Whether the agent may already have been told that the message is queued, and so expects it to arrive.

@@ -20,24 +20,24 @@ const SAME_EVENT: Duration = Duration::from_secs(5);
 impl Transaction<'_> {
     /// Starts tracking the host event behind `message`, which is held unless it is to go at once. Fails if
     /// another message already covers the event.
-    pub(super) fn watch(&mut self, caller: &KnownCaller, message: MessageId, watch: HostEvent) -> Result<()> {
+    pub(super) fn track(&mut self, caller: &KnownCaller, message: MessageId, event: HostEvent) -> Result<()> {
         for other in self.store.unsettled(&caller.agent.id)? {
             let is_open = self.store.question(other.message)?.map(|question| question.is_open());
-            let is_repeat = other.watch.key == watch.key
+            let is_repeat = other.event.key == event.key
                 && is_open != Some(false)
                 && self.now.since(other.since) < SAME_EVENT;
             // A host also raises an alert for a prompt that its hook has just reported, so skip that alert.
-            let is_covered = watch.kind == HostEventKind::Alert
-                && (is_open == Some(true) || other.watch.kind == HostEventKind::Alert);
+            let is_covered = event.kind == HostEventKind::Alert
+                && (is_open == Some(true) || other.event.kind == HostEventKind::Alert);
             if is_repeat || is_covered {
                 return Err(ErrorCode::Closed.because("The person is being told of that already."));
             }
-            let is_next_turn = watch.kind == HostEventKind::TurnEnd
-                && other.watch.kind == HostEventKind::TurnEnd
-                && other.watch.scope == watch.scope;
+            let is_next_turn = event.kind == HostEventKind::TurnEnd
+                && other.event.kind == HostEventKind::TurnEnd
+                && other.event.scope == event.scope;
             // Stop tracking a decided request when it is made again. If it was refused and runs this time,
             // that must not be reported as the desk overriding the first answer.
-            let is_asked_again = other.watch.key == watch.key && self.was_decided(other.message)?;
+            let is_asked_again = other.event.key == event.key && self.was_decided(other.message)?;
             if is_next_turn || is_asked_again {
                 self.close_tracked(other, None)?;
             }
@@ -46,7 +46,7 @@ impl Transaction<'_> {
         let tracked = TrackedEvent {
             message,
             agent,
-            watch,
+            event,
             since: self.now,
             is_held: true,
             destinations,
@@ -54,7 +54,7 @@ impl Transaction<'_> {
             note: None,
         };
         self.changed.push(Topic::Presence);
-        if tracked.watch.at_once {
+        if tracked.event.at_once {
             self.release(tracked)
         } else {
             Ok(self.store.save_tracked(&tracked).map(drop)?)
@@ -88,7 +88,7 @@ impl Transaction<'_> {
             let presence =
                 Presence { idle: presence.idle.filter(|_| tracked.agent.realm().is_none()), ..presence };
             let is_moot = self.store.question(tracked.message)?.is_some_and(|question| !question.is_open());
-            match presence.judge(tracked.watch.kind, tracked.since, self.now) {
+            match presence.judge(tracked.event.kind, tracked.since, self.now) {
                 _ if is_moot => self.close_tracked(tracked, None)?,
                 Verdict::Send => self.release(tracked)?,
                 Verdict::Drop => self.close_tracked(tracked, None)?,
@@ -104,7 +104,7 @@ impl Transaction<'_> {
             self.store.end_grants(&caller.agent.id)?;
         }
         for tracked in self.store.unsettled(&caller.agent.id)? {
-            let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.watch;
+            let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.event;
             let (applies, ran_with) = match settle {
                 Settle::Ran { key, answers, .. } if its_key == key => (true, Some(answers)),
                 // Some other tool ran in this scope, so the host is working again. A prompt may still be
@@ -150,7 +150,7 @@ impl Transaction<'_> {
 
     /// Whether the host has moved on from the event that this request reported.
     pub fn is_settled(&self, request: &RequestId) -> Result<bool> {
-        let Some(message) = self.store.requested(request)? else { return Ok(false) };
+        let Some(message) = self.store.message_of_call(request)? else { return Ok(false) };
         Ok(self.store.tracked(message)?.is_some_and(|tracked| tracked.is_settled))
     }
 }

@@ -174,7 +174,7 @@ impl Transaction<'_> {
         let message = self.store.message(id)?;
         let Some(agent) = message.author else { return Ok(Disposition::Handled) };
         let reply = Reply { text: format!("{} (a reaction)", reply.text), ..reply.clone() };
-        self.deliver(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
+        self.put_in_inbox(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
     }
 
     /// Returns the text to send in response to a chat command such as `/pending`.

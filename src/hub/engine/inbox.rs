@@ -11,7 +11,7 @@ use crate::protocol::InboxMessage;
 
 impl Transaction<'_> {
     /// Puts something that the person sent into an agent's inbox. It does not create a `Delivery`.
-    pub(super) fn deliver(&mut self, agent: Agent, reply: Reply, about: About) -> Result<Disposition> {
+    pub(super) fn put_in_inbox(&mut self, agent: Agent, reply: Reply, about: About) -> Result<Disposition> {
         let remind_at =
             if self.store.is_reading(&agent.id)? { self.now + limits::UNREAD_AFTER } else { self.now };
         self.store.add_entry(

@@ -43,6 +43,8 @@ pub type Result<T> = std::result::Result<T, protocol::Error>;
 pub struct Engine {
     store: Store,
     /// The chats in the hub's own settings, in order of delay.
+    /// The accounts that the hub's settings name, and the recipients that they name on them.
+    accounts: Vec<AccountId>,
     destinations: Vec<Destination>,
     pub remind_after: Duration,
     last_time: Option<Time>,
@@ -78,6 +80,7 @@ pub enum Topic {
 pub struct Transaction<'a> {
     store: Tx<'a>,
     now: Time,
+    accounts: &'a [AccountId],
     destinations: &'a [Destination],
     remind_after: Duration,
     configured_at: Time,
@@ -89,6 +92,7 @@ impl Engine {
     pub fn new(store: Store) -> Self {
         Self {
             store,
+            accounts: Vec::new(),
             destinations: Vec::new(),
             remind_after: Duration::ZERO,
             last_time: None,
@@ -130,6 +134,7 @@ impl Engine {
         let mut tx = Transaction {
             store: self.store.begin()?,
             now,
+            accounts: &self.accounts,
             destinations: &self.destinations,
             remind_after: self.remind_after,
             configured_at: self.configured_at,
@@ -148,8 +153,13 @@ impl Engine {
     }
 
     /// Sets the hub's destinations, and moves outstanding messages over to them.
-    pub fn configure(&mut self, destinations: Vec<Destination>, now: Time) -> Result<Vec<Topic>> {
-        (self.destinations, self.configured_at) = (destinations, now);
+    pub fn configure(
+        &mut self,
+        accounts: Vec<AccountId>,
+        destinations: Vec<Destination>,
+        now: Time,
+    ) -> Result<Vec<Topic>> {
+        (self.accounts, self.destinations, self.configured_at) = (accounts, destinations, now);
         Ok(self.transact(now, |tx| tx.follow_settings())?.1)
     }
 }

@@ -18,7 +18,7 @@ const SHORTAGE_REPEAT: std::time::Duration = hours(20);
 impl Transaction<'_> {
     /// Stores and queues a notice. If a recent notice of the agent's has the same key, that one is edited.
     pub fn notify(&mut self, caller: &KnownCaller, notice: Notify) -> Result<MessageId> {
-        if let Some(message) = self.store.requested(&notice.id)? {
+        if let Some(message) = self.store.message_of_call(&notice.id)? {
             let is_own = self
                 .store
                 .message(message)?
@@ -39,7 +39,7 @@ impl Transaction<'_> {
             key.map(|key| self.store.set_key(message, key)).transpose()?;
             return Ok(message);
         };
-        self.store.add_request(&notice.id, message)?;
+        self.store.add_call_id(&notice.id, message)?;
         self.store.replace_content(message, &content, self.now)?;
         for mut delivery in self.store.deliveries(message)? {
             if !matches!(delivery.state, DeliveryState::Held | DeliveryState::Cancelled) {
@@ -89,9 +89,9 @@ impl Transaction<'_> {
             caller.destinations.is_none(),
             self.now,
         )?;
-        self.store.add_request(id, message)?;
+        self.store.add_call_id(id, message)?;
         match watch {
-            Some(watch) => self.watch(caller, message, watch)?,
+            Some(watch) => self.track(caller, message, watch)?,
             None => {
                 self.address(message, kind, content, &self.destinations(caller.destinations.as_deref())?)?
             }

@@ -231,7 +231,7 @@ impl Transaction<'_> {
 
     /// A notice's delivery status, its last post, and whether the status is final enough to report. Fails if
     /// the notice was refused.
-    pub fn delivery(
+    pub fn delivery_status(
         &self,
         message: MessageId,
         deadline: Time,

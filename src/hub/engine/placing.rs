@@ -29,10 +29,10 @@ impl Transaction<'_> {
         let code = Code(respond.question.trim_start_matches('#').to_ascii_lowercase());
         let question = match self.store.question_by_code(&code)? {
             Some(question) => question,
-            None => self.requested_question(&RequestId(respond.question))?,
+            None => self.question_of_call(&RequestId(respond.question))?,
         };
         let message = question.message;
-        if self.store.requested(&respond.id)?.is_none() {
+        if self.store.message_of_call(&respond.id)?.is_none() {
             if let Some(outcome) = question.outcome() {
                 let words = format!("#{} is already closed. {}", question.code, describe(outcome));
                 return Err(ErrorCode::Closed.because(words));
@@ -59,7 +59,7 @@ impl Transaction<'_> {
                 }
             };
             self.store.add_inbound_event(None, &reply, &disposition, None)?;
-            self.store.add_request(&respond.id, message)?;
+            self.store.add_call_id(&respond.id, message)?;
         }
         Ok(Responded { outcome: self.question(message)?.outcome().map(describe).unwrap_or_default() })
     }
@@ -74,7 +74,8 @@ impl Transaction<'_> {
         Content::<()>::new(Text::plain(&*tell.text)).check()?;
         if !self.store.has_inbound_event(&here, &event)? {
             let reply = Reply::typed_by(tell.by, tell.text, self.now);
-            let disposition = self.deliver(Agent { id: tell.agent, name }, reply.clone(), About::Nothing)?;
+            let disposition =
+                self.put_in_inbox(Agent { id: tell.agent, name }, reply.clone(), About::Nothing)?;
             self.store.add_inbound_event(Some(&event), &reply, &disposition, None)?;
         }
         Ok(())
@@ -86,7 +87,7 @@ impl Transaction<'_> {
         let is_empty = reply.text.trim().is_empty() && reply.files.is_empty();
         match question.outcome() {
             None if reply.medium == Medium::Voice => {
-                self.deliver(question.agent, reply, About::Quote(question.excerpt))
+                self.put_in_inbox(question.agent, reply, About::Quote(question.excerpt))
             }
             None if is_empty
                 || reply.medium == Medium::Transcript && question.form.mode == Mode::Approval =>
@@ -109,7 +110,7 @@ impl Transaction<'_> {
                     reply.origin.as_ref(),
                     format!("{ending}\nYour message went to {}'s inbox.", question.agent.name),
                 )?;
-                self.deliver(question.agent, reply, About::Quote(question.excerpt))
+                self.put_in_inbox(question.agent, reply, About::Quote(question.excerpt))
             }
         }
     }
@@ -210,7 +211,7 @@ impl Transaction<'_> {
                     _ => self.offer(question, held)?,
                 }
             }
-            Some(Target::Inbox(agent)) => self.deliver(agent, held, About::Nothing)?,
+            Some(Target::Inbox(agent)) => self.put_in_inbox(agent, held, About::Nothing)?,
             Some(Target::NextAgent) => self.keep(held)?,
             Some(Target::Nobody) => Disposition::Dropped("It was for nobody.".into()),
             None => return Ok(None),
@@ -229,7 +230,8 @@ impl Transaction<'_> {
                 && let Some(origin) = &chooser.held.origin
                 && self.uses(caller.destinations.as_deref(), &origin.place)?
             {
-                let disposition = self.deliver(caller.agent.clone(), chooser.held.clone(), About::Nothing)?;
+                let disposition =
+                    self.put_in_inbox(caller.agent.clone(), chooser.held.clone(), About::Nothing)?;
                 self.end_chooser(chooser, &disposition)?;
             }
         }

@@ -41,7 +41,7 @@ impl Transaction<'_> {
                 self.answer_with(self.question(question)?, Reply { text, ..reply })?
             }
             Route::Inferred(question) => self.offer(self.question(question)?, reply)?,
-            Route::Inbox(agent, about) => self.deliver(agent, reply, about)?,
+            Route::Inbox(agent, about) => self.put_in_inbox(agent, reply, about)?,
             Route::Pick { chooser, index } => {
                 self.store.chooser(chooser)?.map(|chooser| self.choose(chooser, index)).transpose()?;
                 Disposition::Handled
@@ -146,14 +146,14 @@ impl Transaction<'_> {
             disposition => disposition,
         };
         match disposition {
-            Some(Disposition::Inbox(agent)) => self.deliver(agent, reply, About::Edit),
+            Some(Disposition::Inbox(agent)) => self.put_in_inbox(agent, reply, About::Edit),
             Some(Disposition::Answered { code, agent }) => {
                 let words = format!(
                     "An edit does not change the answer to #{code}. The new text went to {}'s inbox.",
                     agent.name
                 );
                 self.tell(Some(origin), words)?;
-                self.deliver(agent, reply, About::Edit)
+                self.put_in_inbox(agent, reply, About::Edit)
             }
             Some(disposition) => {
                 // The held text is no longer what the person means.

@@ -159,7 +159,7 @@ impl ServeAgent for Notify {
         visit.prepare(&mut self.watch);
         let (message, _) = visit.enter(|tx, sender| tx.notify(sender, self))?;
         let watching = visit.hub.watch(vec![Topic::Message(message)], Some(visit.deadline), |tx, is_last| {
-            let (delivery, post, settled) = tx.delivery(message, visit.deadline)?;
+            let (delivery, post, settled) = tx.delivery_status(message, visit.deadline)?;
             Ok(if settled || is_last { Break((delivery, post)) } else { Continue(None) })
         });
         let (delivery, post) = watching.await?;

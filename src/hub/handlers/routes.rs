@@ -104,7 +104,7 @@ async fn attach(
         .caller
         .client
         .clone()
-        .ok_or_else(|| ErrorCode::Invalid.because("Only a front can attach."))?
+        .ok_or_else(|| ErrorCode::Invalid.because("Only a caller with a `front` can attach."))?
         .id;
     hub.transact(|tx| tx.attach(&caller.caller))?;
     let attached = Attached { hub, client, _guests: caller.guests };

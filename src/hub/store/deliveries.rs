@@ -30,28 +30,28 @@ impl Tx<'_> {
         )
     }
 
-    pub fn update_delivery(&self, c: &Delivery) -> Result<bool> {
+    pub fn update_delivery(&self, delivery: &Delivery) -> Result<bool> {
         self.run(
             "UPDATE deliveries SET chat = ?, thread = ?, purpose = ?, state = ?, delivered = ?, revision = ?,
                 queued_at = ?, due_at = ?, delay = ?, failures = ?, refusals = ?, problem = ?, owed = ?,
                 retired = ?, ticked = ? WHERE id = ?",
             params![
-                c.place.chat,
-                c.thread,
-                c.purpose,
-                c.state,
-                c.delivered,
-                c.revision,
-                c.queued_at,
-                c.due_at,
-                c.delay.map(|delay| millis(delay).cast_signed()),
-                c.failures,
-                c.refusals,
-                c.problem,
-                c.is_owed,
-                c.is_retired,
-                Json(&c.ticked),
-                c.id
+                delivery.place.chat,
+                delivery.thread,
+                delivery.purpose,
+                delivery.state,
+                delivery.delivered,
+                delivery.revision,
+                delivery.queued_at,
+                delivery.due_at,
+                delivery.delay.map(|delay| millis(delay).cast_signed()),
+                delivery.failures,
+                delivery.refusals,
+                delivery.problem,
+                delivery.is_owed,
+                delivery.is_retired,
+                Json(&delivery.ticked),
+                delivery.id
             ],
         )
     }

@@ -115,3 +115,10 @@ CREATE TABLE grant_uses (
     at INTEGER NOT NULL,
     summary TEXT NOT NULL
 ) STRICT;
+
+-- Recipients that joined through their channel, and that the settings do not name.
+CREATE TABLE enrolled_chats (
+    account TEXT NOT NULL,
+    chat TEXT NOT NULL,
+    PRIMARY KEY (account, chat)
+) STRICT, WITHOUT ROWID;

@@ -8,20 +8,20 @@ use crate::domain::ids::{AgentId, MessageId};
 use crate::domain::presence::TrackedEvent;
 
 impl Tx<'_> {
-    pub fn save_tracked(&self, w: &TrackedEvent) -> Result<bool> {
+    pub fn save_tracked(&self, tracked: &TrackedEvent) -> Result<bool> {
         self.run(
             "INSERT INTO host_events (message, agent, event, since, held, destinations, settled, note)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT 
              DO UPDATE SET held = ?5, destinations = ?6, settled = ?7, note = ?8",
             params![
-                w.message,
-                w.agent,
-                Json(&w.watch),
-                w.since,
-                w.is_held,
-                Json(&w.destinations),
-                w.is_settled,
-                w.note
+                tracked.message,
+                tracked.agent,
+                Json(&tracked.event),
+                tracked.since,
+                tracked.is_held,
+                Json(&tracked.destinations),
+                tracked.is_settled,
+                tracked.note
             ],
         )
     }
@@ -49,7 +49,7 @@ fn tracked(row: &Row) -> rusqlite::Result<TrackedEvent> {
     Ok(TrackedEvent {
         message: row.get("message")?,
         agent: row.get("agent")?,
-        watch: json(row, "event")?,
+        event: json(row, "event")?,
         since: row.get("since")?,
         is_held: row.get("held")?,
         destinations: json(row, "destinations")?,

@@ -75,12 +75,12 @@ impl Tx<'_> {
     }
 
     /// Records the message that a call was about, so that a repeat of the call can find it.
-    pub fn add_request(&self, id: &RequestId, message: MessageId) -> Result<bool> {
+    pub fn add_call_id(&self, id: &RequestId, message: MessageId) -> Result<bool> {
         self.run("INSERT INTO requests (id, message) VALUES (?, ?)", params![id, message])
     }
 
     /// The message that the call with this id was about, if the call has been made before.
-    pub fn requested(&self, id: &RequestId) -> Result<Option<MessageId>> {
+    pub fn message_of_call(&self, id: &RequestId) -> Result<Option<MessageId>> {
         self.first("SELECT message FROM requests WHERE id = ?", [id], value)
     }
 

@@ -207,8 +207,8 @@ impl World {
     fn check_inboxes(&mut self) {
         self.stage.pass(minutes(1));
         for agent in AGENTS {
-            let letters = self.stage.inbox(agent).into_iter();
-            let mut found: Vec<_> = letters
+            let items = self.stage.inbox(agent).into_iter();
+            let mut found: Vec<_> = items
                 .filter(|item| matches!(item.about, About::Answer { .. }))
                 .map(|item| item.reply.text)
                 .collect();

@@ -65,7 +65,13 @@ impl Stage {
 
     fn open(folder: &TempDir, now: Time) -> Engine {
         let mut engine = Engine::new(Store::open(&folder.path().join("store")).unwrap());
-        engine.configure(vec![Destination { place: place(), after: Duration::ZERO }], now).unwrap();
+        engine
+            .configure(
+                vec![place().account],
+                vec![Destination { place: place(), after: Duration::ZERO }],
+                now,
+            )
+            .unwrap();
         engine.transact(now, |tx| tx.start()).unwrap();
         engine
     }

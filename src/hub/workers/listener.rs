@@ -91,6 +91,10 @@ async fn listen(
     let is_older = batch.was_waiting && !connection.caught_up.is_cancelled();
     let latest = if is_older { connection.opened_at - Duration::from_millis(1) } else { now };
     let receipt = Receipt { now, latest };
+    for (chat, has_joined) in &batch.enrolments {
+        let place = Place { account: connection.id.clone(), chat: chat.clone() };
+        persist(async || hub.transact(|tx| tx.set_enrolled(&place, *has_joined))).await?;
+    }
     for event in &batch.events {
         // The channel will not yield this event again, so this is the only chance to store it.
         if let Err(error) = persist(|| take_in(hub, connection, event, receipt)).await {
