@@ -16,6 +16,8 @@ const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx keytab";
 const STAGES: &str = "local dev development test testing stage staging prod production ci secret secrets";
 const BACKUPS: &str = "bak backup old orig save";
 
+/// No credential that can be recognised by its shape or name is shorter.
+const SHORTEST_RUN: usize = 8;
 const CHUNK_BYTES: u64 = 256 << 10;
 /// A secret that starts this near the end of a chunk may be cut off, so it is handled with the next chunk.
 const MARGIN: usize = 8 << 10;
@@ -65,7 +67,11 @@ pub fn inspect(mut file: impl Read, own: &Own, mut masked: impl Write) -> io::Re
         if is_first && !findings.is_empty() && is_settings(&text) {
             holding = Holding::Credentials;
         }
-        findings.retain(|finding| is_last || finding.range.start + MARGIN < text.len());
+        if encoding == Encoding::Binary && own.is_hidden_in(&window) {
+            holding = Holding::OwnCredential;
+        }
+        let is_final = is_last || encoding == Encoding::Binary;
+        findings.retain(|finding| is_final || finding.range.start + MARGIN < text.len());
         holding = findings.iter().map(|finding| encoding.holding(&text, finding)).fold(holding, Holding::max);
         if encoding == Encoding::Text {
             window = with_masks(&window, &text, &findings);
@@ -99,6 +105,9 @@ impl Encoding {
 
     /// Decodes `bytes`. For [`Self::Text`], offsets in the result match those in `bytes`.
     fn text(self, bytes: &[u8]) -> String {
+        if self == Self::Binary {
+            return printable_runs(bytes);
+        }
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
             text += chunk.valid();
@@ -128,6 +137,23 @@ fn is_in_variable_line(text: &str, Finding { range, .. }: &Finding) -> bool {
     to_name.len() - before.len() >= "TOKEN".len()
         && before.trim_end_matches("export ").ends_with(['\n', '\0'])
         && text[range.end..].trim_start_matches(['"', '\'', '\r']).starts_with('\n')
+}
+
+/// The stretches of ASCII text in binary data, each after a NUL. Scanning only these is many times faster.
+fn printable_runs(mut bytes: &[u8]) -> String {
+    let is_printable = |byte: &u8| matches!(byte, b' '..=b'~' | b'\t' | b'\r' | b'\n');
+    let mut text = String::new();
+    while let Some(start) = bytes.get(..SHORTEST_RUN) {
+        let length =
+            start.iter().rposition(|byte| !is_printable(byte)).map(|at| at + 1).unwrap_or_else(|| {
+                let run = bytes.split(|byte| !is_printable(byte)).next().unwrap_or_default();
+                text.push('\0');
+                text += &String::from_utf8_lossy(run);
+                run.len()
+            });
+        bytes = &bytes[length..];
+    }
+    text
 }
 
 fn with_masks(bytes: &[u8], text: &str, findings: &[Finding]) -> Vec<u8> {

@@ -63,6 +63,12 @@ impl Own {
         }
         findings
     }
+
+    /// Whether binary data holds a credential that is not ASCII, which a scan of its text would miss.
+    pub(super) fn is_hidden_in(&self, bytes: &[u8]) -> bool {
+        let mut forms = self.0.iter().filter(|(form, rarity)| !form.is_ascii() && *rarity != Rarity::Common);
+        forms.any(|(form, _)| memchr::memmem::find(bytes, form.as_bytes()).is_some())
+    }
 }
 
 fn rarity(secret: &str, is_name: bool) -> Rarity {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::with_tokens;
 use crate::domain::secrets::Own;
 use crate::domain::secrets::files::{Holding, credential_name, inspect, is_credential_name};
+use crate::domain::values::{Id, Secret};
 
 fn inspected(content: &[u8]) -> (Holding, Vec<u8>) {
     let mut masked = Vec::new();
@@ -51,5 +52,19 @@ fn a_secret_is_masked_wherever_a_chunk_ends_and_all_other_bytes_stay() {
     for offset in [0, 224 << 10, 248 << 10, 256 << 10].map(|edge: usize| edge.saturating_sub(12)) {
         let (_, masked) = inspected(&file(offset, "a password=hunter22hunter22"));
         assert!(masked == file(offset, "a password=hunt…[16-chars]"), "at {offset}");
+    }
+}
+
+#[test]
+fn a_credential_in_binary_data_is_found_wherever_a_chunk_ends() {
+    let password = "größtes-Geheimnis-77";
+    let own = Own::new([&Secret::from(Id(password.into()))]);
+    for (secret, holding) in
+        [(&*with_tokens("<GH>"), Holding::EmbeddedToken), (password, Holding::OwnCredential)]
+    {
+        for offset in [1, 100 << 10, (256 << 10) - 12] {
+            let file = [&vec![0; offset], secret.as_bytes(), &[0xfe; 300_000]].concat();
+            assert_eq!(inspect(&file[..], &own, std::io::sink()).unwrap(), holding, "at {offset}");
+        }
     }
 }
