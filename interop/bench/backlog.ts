@@ -10,9 +10,9 @@ const KEYS = {
   messages: ["id"],
   requests: ["id", "message"],
   questions: ["message", "id", "code"],
-  copies: ["id", "message", "nonce"],
-  posts: ["token", "copy", "id", "position"],
-  heard: ["id", "event", "post"],
+  deliveries: ["id", "message", "nonce"],
+  posts: ["token", "delivery", "id", "position"],
+  inbound_events: ["id", "event", "post"],
   inbox: ["id", "question"],
 };
 

@@ -56,10 +56,10 @@ pub enum Slot {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unfit {
-    #[error("it takes no files. Turn on attachments on the server, or send text only.")]
+    #[error("it takes no files. Send text only, or turn on attachments if its server has that setting.")]
     NoFiles,
     #[error(
-        "it takes no files, and the text needs more than {MOST_PARTS_WITHOUT_FILES} messages. Turn on attachments on the server, or shorten it."
+        "it takes no files, and the text needs more than {MOST_PARTS_WITHOUT_FILES} messages. Shorten it, or turn on attachments if its server has that setting."
     )]
     LongText,
     #[error("{name} is over its limit of {megabytes} MB for a file.")]

@@ -155,6 +155,9 @@ pub struct ChannelStatus {
     pub channel: String,
     pub queued: usize,
     pub problems: Vec<String>,
+    /// The channel takes no replies.
+    #[serde(default, rename = "oneWay", skip_serializing_if = "std::ops::Not::not")]
+    pub one_way: bool,
 }
 
 impl Call for Status {

@@ -99,6 +99,9 @@ fn describe_question(question: &OpenQuestion) -> String {
     let mut lines = vec![question.question.trim_end().to_owned()];
     lines.extend(Form::of_labels(question.mode, question.choices.clone()).listing());
     lines.extend((question.mode == Mode::Approval).then(|| "(an approval: yes or no)".to_owned()));
+    if question.mode == Mode::Approval && question.choices.len() > 2 {
+        lines.push(format!("(or a choice by its whole label: {})", question.choices.join(" | ")));
+    }
     lines.extend(question.files.iter().map(|file| format!("file: {}", file.name)));
     format!(
         "#{}  {}  asked {}, {state}{}",

@@ -161,7 +161,7 @@ async fn hub(home: &Home, local: Local) -> Result<Vec<Finding>, crate::protocol:
     let mut findings = vec![
         Health::Ok.of("hub", format!("Version {} is running as process {}.", status.version, status.pid)),
     ];
-    for channel in channels {
+    for channel in channels.into_iter().filter(|channel| !channel.one_way) {
         let heard = if channel.problems.is_empty() {
             Ok("Replies are heard, and no other program was seen listening.")
         } else {

@@ -4,6 +4,7 @@ mod callers;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -76,6 +77,8 @@ pub struct Connection {
     pub posting: tokio::sync::Mutex<()>,
     /// Why replies cannot be heard at present.
     pub deafness: Mutex<Option<Failure>>,
+    /// Set once the channel has said that it cannot listen at all.
+    pub is_one_way: AtomicBool,
     /// Is cancelled, as a signal, once the first attempt to listen is over.
     pub caught_up: CancellationToken,
     /// The transcriber of the last client that had one. It is used when the hub's settings have none.
@@ -92,6 +95,7 @@ impl Connection {
             secrets,
             posting: Default::default(),
             deafness: Mutex::default(),
+            is_one_way: AtomicBool::new(false),
             caught_up: CancellationToken::new(),
             transcriber: Mutex::default(),
         }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use crate::domain::failure::Class;
@@ -140,7 +141,12 @@ impl Visit<'_> {
 pub fn channel_status(hub: &Hub, connection: &Connection) -> Result<ChannelStatus> {
     let (queued, problem) = hub.transact(|tx| tx.backlog(&connection.id))?;
     let problems = problem.into_iter().chain(problems(hub, &connection.id)?).collect();
-    Ok(ChannelStatus { channel: connection.id.service().to_owned(), queued, problems })
+    Ok(ChannelStatus {
+        channel: connection.id.service().to_owned(),
+        queued,
+        problems,
+        one_way: connection.is_one_way.load(Ordering::Relaxed),
+    })
 }
 
 /// What keeps replies on this account from arriving, or soon will.

@@ -1,6 +1,7 @@
 //! Listens to one account, and stores each event before the service is told that it arrived.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::intake::{self, persist};
@@ -40,7 +41,9 @@ pub async fn run(hub: &Arc<Hub>, connection: &Arc<Connection>) {
                 }
                 continue;
             }
-            Err(failure) if failure.class == Class::Unsupported => return,
+            Err(failure) if failure.class == Class::Unsupported => {
+                return connection.is_one_way.store(true, Ordering::Relaxed);
+            }
             Err(failure) => connection.masked(failure),
         };
         if connection.channel.counts_as_phone() {
