@@ -68,7 +68,7 @@ async fn speech_is_masked() {
     settings["tts"]["provider"] = json!("system");
     let home = Home::with(&settings);
     let programs = Programs::install(&home, &["mpv", "espeak-ng"]);
-    home.farhail(&["say", &format!("Found {}", github_token())]).succeeds().await;
+    home.farhail(&["say", "--wait", &format!("Found {}", github_token())]).succeeds().await;
     let spoken = programs.last("espeak-ng").text();
     assert_has(&spoken, "40-chars");
     assert_lacks(spoken, "Ab1x");
