@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { type Command, PATIENCE_MS, run, start, which } from "../../support/process.ts";
 import type { Scope } from "../../support/scope.ts";
 
+const KEY_REPEAT_MS = 500;
+
 /** The screen and keyboard at the desk: one program in a private tmux server. */
 export class Terminal {
   readonly #tmux: (...args: string[]) => Command;
@@ -32,13 +34,17 @@ export class Terminal {
   }
 
   async shows(pattern: RegExp): Promise<void> {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    if (await this.#showsWithin(pattern, PATIENCE_MS)) return;
+    assert.fail(`the screen never showed ${pattern}:\n${await this.screen()}`);
+  }
+
+  async #showsWithin(pattern: RegExp, milliseconds: number): Promise<boolean> {
+    const signal = AbortSignal.timeout(milliseconds);
     for (;;) {
       // Listening comes first, so that nothing drawn during the capture is missed.
       const drawn = once(this.#output, "drawn", { signal }).catch(() => undefined);
-      const screen = await this.screen();
-      if (pattern.test(screen)) return;
-      assert(await drawn, `the screen never showed ${pattern}:\n${screen}`);
+      if (pattern.test(await this.screen())) return true;
+      if (!(await drawn)) return false;
     }
   }
 
@@ -47,10 +53,14 @@ export class Terminal {
     await run(this.#tmux("send-keys", ...keys));
   }
 
-  /** For a dialog that ignores keys just after it opens, and gives no sign when that is over. */
+  /**
+   * For a dialog that ignores keys just after it opens, and gives no sign when that is over. The key
+   * is repeated at a person's pace, because Codex exits if its input never falls quiet.
+   */
   async pressUntil(key: string, pattern: RegExp): Promise<void> {
     const patience = AbortSignal.timeout(PATIENCE_MS);
-    while (!pattern.test(await this.screen()) && !patience.aborted) await this.press(key);
+    do await this.press(key);
+    while (!(await this.#showsWithin(pattern, KEY_REPEAT_MS)) && !patience.aborted);
     assert.match(await this.screen(), pattern);
   }
 
