@@ -6,6 +6,8 @@
 
 pub mod frontends;
 
+mod monitor;
+
 mod hosts;
 
 mod client;

@@ -11,6 +11,7 @@ use regex_lite::Regex;
 /// From the top down. A module may import only from later rows, and not from its own.
 const LAYERS: &[&[&str]] = &[
     &["frontends"],
+    &["monitor"],
     &["hosts"],
     &["client", "hub"],
     &["config"],
@@ -30,6 +31,7 @@ fn forbidden() -> Vec<(&'static str, String)> {
         ("hub/engine", format!(r"\b({NETWORK}|rusqlite)::|crate::(channels|config|platform|speech)\b")),
         ("hub", "(?i)telegram|slack|discord|ntfy|reason.contains".into()),
         ("hosts/hook", "(?i)claude|codex|gemini|cursor".into()),
+        ("monitor", "(?i)claude|codex|gemini|cursor|crate::hub".into()),
         ("frontends", r"crate::hub::\w+::|\brusqlite::".into()),
         ("frontends/mcp", "(?i)simple.?notify|ping.?a.?human|ntfy|termux|android|telegram".into()),
     ]

@@ -35,8 +35,8 @@ macro_rules! chat_settings {
             fn recipients(&self, [lack, further_lack]: [Incomplete; 2]) -> std::result::Result<Vec<$crate::channels::Recipient>, Incomplete> {
                 let (chat_id, allowed_users) = (self.chat_id.clone(), self.allowed_users.clone());
                 let first = $crate::channels::audience::Chat { chat_id, allowed_users, after: self.after, threads: self.threads };
-                let further = self.also.iter().map(|chat| chat.recipient(further_lack));
-                [first.recipient(lack)].into_iter().chain(further).collect()
+                let further = self.also.iter().map(|chat| chat.recipient(further_lack, true));
+                [first.recipient(lack, false)].into_iter().chain(further).collect()
             }
         }
     };
@@ -45,7 +45,7 @@ macro_rules! chat_settings {
 pub(super) use chat_settings;
 
 impl Chat {
-    pub fn recipient(&self, lack: Incomplete) -> Result<Recipient, Incomplete> {
+    pub fn recipient(&self, lack: Incomplete, is_further: bool) -> Result<Recipient, Incomplete> {
         let Id(chat) = self.chat_id.as_ref().ok_or(lack)?;
         Ok(Recipient {
             // A public name such as `@MyGroup` is case-insensitive.
@@ -53,6 +53,7 @@ impl Chat {
             after: self.after.0,
             allowed_users: self.allowed_users.iter().map(|id| UserId(id.0.clone())).collect(),
             threads: self.threads,
+            is_further,
         })
     }
 }

@@ -90,6 +90,11 @@ pub trait Channel: Send + Sync {
         Err(Class::Permanent.because("This channel carries no files."))
     }
 
+    /// Lists farhail's commands in the chat's own menu, where the app has one.
+    async fn offer_commands(&self, _chat: &ChatId) -> Result<()> {
+        Ok(())
+    }
+
     /// Makes a thread in which only one agent speaks.
     async fn open_thread(&self, _chat: &ChatId, _name: &str) -> Result<ThreadId> {
         Err(Class::Unsupported.because("This service has no threads."))
@@ -166,12 +171,14 @@ pub struct Recipient {
     pub after: Duration,
     pub allowed_users: Vec<UserId>,
     pub threads: bool,
+    /// It is listed under `also`, so it sees only what is sent to it, and cannot steer agents.
+    pub is_further: bool,
 }
 
 impl Recipient {
     /// A recipient for a chat that belongs to one person, with no list of allowed users and no threads.
     pub fn sole(chat: ChatId, after: Duration) -> Self {
-        Self { chat, after, allowed_users: Vec::new(), threads: false }
+        Self { chat, after, allowed_users: Vec::new(), threads: false, is_further: false }
     }
 }
 
@@ -197,7 +204,7 @@ impl Outgoing<'_> {
     /// The file's bytes, streamed.
     pub async fn body(&self, upload: &Upload) -> Result<Body> {
         let path: PathBuf = match upload {
-            Upload::LongText(text) => return Ok(text.clone().into()),
+            Upload::LongText(text) | Upload::Diff(text) => return Ok(text.clone().into()),
             Upload::Stored(file) => self.home.file(file),
         };
         let gone = |error| {

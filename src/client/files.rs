@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Body;
+use serde::{Deserialize, Serialize};
 
-use super::{Result, Session};
+use super::{Client, Result, Session};
 use crate::domain::ids::{FileId, unguessable};
 use crate::domain::limits;
 use crate::domain::message::Content;
@@ -13,32 +14,45 @@ use crate::domain::secrets::files::credential_name;
 use crate::platform::home;
 use crate::protocol::{self, ErrorCode, Named};
 
+/// A file that has been checked, and the id under which the hub is to keep it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Upload {
+    pub id: FileId,
+    pub path: PathBuf,
+    name: String,
+    bytes: u64,
+}
+
+impl Client {
+    pub(super) async fn upload(&self, uploads: &[Upload]) -> Result<()> {
+        for Upload { id, path, name, bytes } in uploads {
+            let named = Named { name: name.clone() };
+            let attempt = || async {
+                let body =
+                    Body::wrap_stream(home::stream(path).await.map_err(|error| unreadable(path, error))?);
+                self.put(id, &named, body, *bytes).await
+            };
+            self.persist(Duration::ZERO, attempt).await?;
+        }
+        Ok(())
+    }
+}
+
 impl Session {
-    pub(super) async fn upload(&self, content: Content<PathBuf>) -> Result<Content<FileId>> {
+    /// Checks the content and all its files before any is sent, so that a refusal is quick.
+    pub(super) fn prepare(&self, content: Content<PathBuf>) -> Result<(Content<FileId>, Vec<Upload>)> {
         content.check()?;
         if !content.files.is_empty() && !self.link.identity.reads_paths {
             return Err(ErrorCode::Invalid.because(
                 "A file path is not accepted over HTTP, since it would name a file of the server's.",
             ));
         }
-        // All are checked before any is sent, so that a refusal is quick.
-        let files =
+        let uploads =
             content.files.iter().map(|path| self.vet(&home::expand(path))).collect::<Result<Vec<_>>>()?;
-        let mut ids = Vec::new();
-        for (path, name, bytes) in files {
-            let (id, named) = (FileId(unguessable()), Named { name });
-            let attempt = || async {
-                let body =
-                    Body::wrap_stream(home::stream(&path).await.map_err(|error| unreadable(&path, error))?);
-                self.client().put(&id, &named, body, bytes).await
-            };
-            ids.push(self.client().persist(Duration::ZERO, attempt).await?.id);
-        }
-        Ok(content.with_files(ids))
+        Ok((content.with_files(uploads.iter().map(|upload| upload.id.clone()).collect()), uploads))
     }
 
-    /// Checks that the file may be sent, and returns its real path, its name and its size.
-    fn vet(&self, path: &Path) -> Result<(PathBuf, String, u64)> {
+    fn vet(&self, path: &Path) -> Result<Upload> {
         let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
         let metadata = real.metadata().map_err(|error| unreadable(path, error))?;
         if !metadata.is_file() {
@@ -56,7 +70,7 @@ impl Session {
         let name =
             name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         limits::check_file(&name, metadata.len())?;
-        Ok((real, name, metadata.len()))
+        Ok(Upload { id: FileId(unguessable()), path: real, name, bytes: metadata.len() })
     }
 
     /// Whether this is one of farhail's own files. Those that the person sent do not count, though they are

@@ -1,14 +1,17 @@
 //! Which agent a process speaks for, and what the person calls it.
 
-use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::{env, fs};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::domain::ids::{AgentId, Digest};
 use crate::domain::time::Time;
 use crate::platform::clock;
+use crate::platform::home::Home;
+use crate::platform::process::Process;
+use crate::platform::project::Project;
 
 /// When this process started. `main` reads it early to fix the value.
 pub static STARTED_AT: LazyLock<Time> = LazyLock::new(clock::now);
@@ -38,17 +41,38 @@ impl Identity {
             .or_else(|| env::var("CLAUDE_CODE_SESSION_ID").or_else(|_| env::var("PI_SESSION_ID")).ok())
             .filter(|id| !id.is_empty());
         let agent = match conversation {
-            Some(id) => format!("conversation:{id}"),
+            Some(id) => agent_of(&id).0,
             None => {
                 format!("front:{}", Digest::of(&(hostname(), folder().to_string_lossy(), &name, fallback)))
             }
         };
-        let name = name.unwrap_or_else(|| match folder().file_name() {
-            Some(folder) => format!("{} · {host}", folder.to_string_lossy()),
-            None => host.to_owned(),
-        });
-        Self { agent: AgentId(agent), name, is_shared: false, reads_paths: true, since: *STARTED_AT }
+        let name = name.unwrap_or_else(|| Project::of(&folder()).agent_name(host));
+        Self::known(AgentId(agent), name)
     }
+
+    pub fn known(agent: AgentId, name: String) -> Self {
+        Self { agent, name, is_shared: false, reads_paths: true, since: *STARTED_AT }
+    }
+}
+
+/// Says that in one host process, a conversation belongs to an agent that is not named after it. After
+/// `/clear`, for example, the agent goes on under the id of its first conversation.
+#[derive(Serialize, Deserialize)]
+pub struct Alias {
+    pub host: Process,
+    pub agent: AgentId,
+}
+
+impl Alias {
+    pub const FILE: &str = "alias.json";
+}
+
+/// The agent that this conversation belongs to, in the host process that this process descends from.
+pub fn agent_of(conversation: &str) -> AgentId {
+    let read = || fs::read(Home::locate().ok()?.conversation(conversation).join(Alias::FILE)).ok();
+    let alias = read().and_then(|bytes| serde_json::from_slice::<Alias>(&bytes).ok());
+    let alias = alias.filter(|alias| Process::ancestors().any(|ancestor| ancestor == alias.host));
+    alias.map_or_else(|| AgentId(format!("conversation:{conversation}")), |alias| alias.agent)
 }
 
 fn folder() -> PathBuf {

@@ -5,14 +5,18 @@ mod files;
 mod identity;
 mod launch;
 mod link;
+mod monitor;
+mod remote_question;
 pub mod sandbox;
 mod session;
+mod spool;
 mod transfer;
 pub mod views;
 mod watchdog;
 
 use std::error::Error;
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -27,8 +31,9 @@ use crate::platform::{clock, net};
 use crate::protocol::{self, Call, ErrorCode, WhoAmI};
 
 pub use connection::{Connection, TOKEN_VARIABLE, is_connected};
-pub use identity::{Identity, STARTED_AT};
+pub use identity::{Alias, Identity, STARTED_AT, agent_of, hostname};
 pub use launch::READY;
+pub use monitor::MonitorFolder;
 pub use session::{Inquiry, Notice, Presence, Session};
 
 pub type Result<T> = std::result::Result<T, protocol::Error>;
@@ -46,6 +51,8 @@ pub struct Client {
     route: Route,
     /// Tells calls in flight to try again, because their connections are probably dead.
     redial: Notify,
+    /// The latest call gave up on reaching a hub on another machine.
+    is_cut_off: AtomicBool,
 }
 
 enum Route {
@@ -77,7 +84,7 @@ impl Client {
     pub fn local(home: Home) -> Result<Self> {
         let http = Mutex::new(local_http(&home).map_err(failed)?);
         let route = Route::Local { launcher: launch::Launcher::new().map_err(failed)?, http };
-        Ok(Self { home, route, redial: Notify::new() })
+        Ok(Self { home, route, redial: Notify::new(), is_cut_off: AtomicBool::new(false) })
     }
 
     pub fn remote(home: Home, connection: Connection) -> Result<Self> {
@@ -86,7 +93,12 @@ impl Client {
         let builder = if connection.url.is_loopback() { builder.no_proxy() } else { builder };
         let http = builder.connect_timeout(REMOTE_GRACE).build().map_err(unreachable)?;
         let checked = OnceCell::new_with(connection.is_saved.then_some(()));
-        Ok(Self { home, route: Route::Remote { connection, http, checked }, redial: Notify::new() })
+        Ok(Self {
+            home,
+            route: Route::Remote { connection, http, checked },
+            redial: Notify::new(),
+            is_cut_off: AtomicBool::new(false),
+        })
     }
 
     pub fn home(&self) -> &Home {
@@ -115,6 +127,14 @@ impl Client {
     /// Makes a call without starting a hub. Returns `None` if none is reached.
     pub async fn call_if_running<C: Call>(&self, call: C) -> Result<Option<C::Reply>> {
         Ok(self.watched(call.hold(), self.attempt(call, false)).await?.ok())
+    }
+
+    /// Whether `error` means that the link to another machine's hub is down, so that waiting may help. A
+    /// sandbox's ban on the network looks the same, and does not pass.
+    pub fn is_outage(&self, error: &protocol::Error) -> bool {
+        error.code == ErrorCode::Unreachable
+            && self.is_cut_off.load(Ordering::Relaxed)
+            && sandbox::advice().is_none()
     }
 
     fn grace(&self) -> Duration {
@@ -147,7 +167,10 @@ impl Client {
             let began = Instant::now();
             let (cause, outdated) = match self.watched(hold.saturating_sub(first.elapsed()), attempt()).await
             {
-                Ok(Ok(value)) => return Ok(value),
+                Ok(Ok(value)) => {
+                    self.is_cut_off.store(false, Ordering::Relaxed);
+                    return Ok(value);
+                }
                 Ok(Err(cause)) => (cause, false),
                 Err(error) if error.code == ErrorCode::Outdated => (error.message, true),
                 Err(error) => return Err(error),
@@ -157,6 +180,7 @@ impl Client {
             let trouble = trouble_since.insert(earlier.unwrap_or_else(Instant::now)).elapsed();
             let longest_pause = match &self.route {
                 Route::Remote { connection, .. } if first.elapsed() > hold.max(REMOTE_PATIENCE) => {
+                    self.is_cut_off.store(true, Ordering::Relaxed);
                     return Err(unreachable(format!(
                         "{} cannot be reached: {cause}",
                         connection.url.as_str()

@@ -1,5 +1,6 @@
 //! The calls that one client makes to the hub for one agent.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,9 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::files::Upload;
 use super::link::Link;
+use super::remote_question::RemoteQuestion;
 use super::{Client, Identity, Result};
 use crate::config::{Local, Settings};
 use crate::domain::form::Form;
@@ -40,6 +43,7 @@ pub enum Presence {
 pub struct Session {
     pub(super) link: Arc<Link>,
     attachment: OnceCell<AbortOnDropHandle<()>>,
+    pub(super) remote_questions: Mutex<HashMap<RequestId, Arc<RemoteQuestion>>>,
 }
 
 /// A notice as a frontend gives it, with local paths for files that are not uploaded yet.
@@ -116,7 +120,16 @@ impl Session {
                 lease_ms: None,
             }),
         };
-        Self { link: Arc::new(Link { client, settings, identity, process }), attachment: OnceCell::new() }
+        Self::over(Arc::new(Link { client, settings, identity, process }))
+    }
+
+    fn over(link: Arc<Link>) -> Self {
+        Self { link, attachment: OnceCell::new(), remote_questions: Mutex::default() }
+    }
+
+    /// A session of the same client, for a task that may outlive the call that started it.
+    pub(super) fn twin(&self) -> Self {
+        Self::over(self.link.clone())
     }
 
     pub fn is_attached(&self) -> bool {
@@ -158,7 +171,18 @@ impl Session {
 
     pub async fn notify(&self, notice: Notice) -> Result<Advised<Sent>> {
         let Notice { id, watch, content, key, channel } = notice;
-        self.call(Notify { id, watch, content: self.upload(content).await?, key, channel }).await
+        let (content, uploads) = self.prepare(content)?;
+        let call = Notify { id, watch, content, key, channel, held_ms: 0 };
+        match self.client().connection() {
+            Some(_) => self.notify_remotely(call, uploads).await,
+            None => self.send(call, &uploads).await,
+        }
+    }
+
+    /// Makes a call, after uploading the files that it names.
+    pub(super) async fn send<C: Call>(&self, call: C, uploads: &[Upload]) -> Result<Advised<C::Reply>> {
+        self.client().upload(uploads).await?;
+        self.call(call).await
     }
 
     /// Asks the question and waits for the answer, but returns after `hold` at the latest.
@@ -166,7 +190,7 @@ impl Session {
         let Inquiry { id, content, form, request, bound, watch, channel, timeout } = inquiry;
         form.check()?;
         let (began, patience) = (clock::now(), Patience::new(Some(timeout), hold));
-        let content = self.upload(content).await?;
+        let (content, uploads) = self.prepare(content)?;
         let ask = Ask {
             id,
             watch,
@@ -178,35 +202,15 @@ impl Session {
             channel,
             patience,
         };
-        if self.client().connection().is_none() || hold.is_zero() {
-            return self.report(ask.after(clock::now().since(began))).await;
+        if self.client().connection().is_some() {
+            return self.ask_remotely(ask, uploads).await;
         }
-        // Ask first and wait afterwards, so that the agent has the question's id even if the network then
-        // stays down. A hub that cannot be reached at the start is an error at once. But if the question may
-        // have arrived, it is sent again for as long as the call would have waited.
-        self.call(Renew { hold_ms: 0 }).await?;
-        let ask = Ask { patience: Patience { hold_ms: 0, ..patience }, ..ask };
-        let mut asked = loop {
-            match self.report(ask.clone().after(clock::now().since(began))).await {
-                Err(error)
-                    if error.code == ErrorCode::Unreachable
-                        && clock::now().since(began) < patience.hold() =>
-                {
-                    clock::sleep(Duration::from_secs(1)).await
-                }
-                asked => break asked?,
-            }
-        };
-        match self
-            .report(Wait { id: asked.reply.id.clone(), patience }.after(clock::now().since(began)))
-            .await
-        {
-            Err(error) if error.code == ErrorCode::Unreachable => {
-                asked.advice.warnings.push(error.message);
-                Ok(asked)
-            }
-            waited => waited,
-        }
+        self.client().upload(&uploads).await?;
+        self.report(ask.after(clock::now().since(began))).await
+    }
+
+    fn remote_question(&self, id: &RequestId) -> Option<Arc<RemoteQuestion>> {
+        self.remote_questions.lock().get(id).cloned()
     }
 
     pub async fn wait(
@@ -215,10 +219,14 @@ impl Session {
         timeout: Option<Duration>,
         hold: Duration,
     ) -> Result<Advised<Report>> {
-        self.report(Wait { id: id.clone(), patience: Patience::new(timeout, hold) }).await
+        let patience = Patience::new(timeout, hold);
+        match self.remote_question(id) {
+            Some(question) => self.follow(&question, patience).await,
+            None => self.report(Wait { id: id.clone(), patience }).await,
+        }
     }
 
-    async fn report(&self, call: impl Call<Reply = Report>) -> Result<Advised<Report>> {
+    pub(super) async fn report(&self, call: impl Call<Reply = Report>) -> Result<Advised<Report>> {
         let advised = self.call(call).await?;
         if let Progress::Answered { answer, .. } = &advised.reply.progress {
             self.client().fetch(&answer.reply.files).await?;
@@ -246,7 +254,10 @@ impl Session {
     }
 
     pub async fn withdraw(&self, id: &RequestId) -> Result<Advised<Report>> {
-        self.report(Withdraw { id: id.clone() }).await
+        match self.remote_question(id) {
+            Some(question) => self.withdraw_remotely(&question).await,
+            None => self.report(Withdraw { id: id.clone() }).await,
+        }
     }
 
     pub async fn read_inbox(&self, read: ReadInbox) -> Result<Advised<Inbox>> {

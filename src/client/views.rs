@@ -84,7 +84,7 @@ impl Question {
             },
             Progress::Pending => Status::Pending(unanswered()),
             Progress::Timeout => Status::Timeout(unanswered()),
-            Progress::Closed { reason } => Status::Closed { reason: reason.clone() },
+            Progress::Closed { reason, .. } => Status::Closed { reason: reason.clone() },
         };
         Self { question_id: report.id.clone(), status }
     }
@@ -139,7 +139,7 @@ impl Message {
             About::Answer { id, question } => Some(Subject::Answer { question_id: id, question }),
             About::Quote(reply_to) => Some(Subject::Quote { reply_to }),
             About::Edit => Some(Subject::Edit { edited: true }),
-            About::Nothing | About::Bounce => None,
+            About::Nothing | About::Bounce | About::Retry => None,
         };
         Self {
             id: message.id,

@@ -52,6 +52,8 @@ macro_rules! register {
             pub network: net::Settings,
             pub remind_after: Option<Span>,
             pub quiet_hours: Option<quiet::QuietHours>,
+            /// Whether the machine is kept from falling asleep while an agent works or waits. True by default.
+            pub keep_awake: Option<bool>,
             pub files: FileSettings,
             pub hooks: HookSettings,
             pub hub: HubSettings,
@@ -100,7 +102,8 @@ pub struct HookSettings {
     pub prompt_at_latest: Span,
     pub short_turn: Span,
     pub prompt_timeout: Span,
-    pub reply_window: Span,
+    pub reply_window: Option<Span>,
+    pub stall_after: Span,
 }
 
 impl Default for HookSettings {
@@ -110,7 +113,8 @@ impl Default for HookSettings {
             prompt_at_latest: Span(minutes(5)),
             short_turn: Span(minutes(1) / 2),
             prompt_timeout: Span(hours(8)),
-            reply_window: Span(minutes(30)),
+            reply_window: None,
+            stall_after: Span(minutes(10)),
         }
     }
 }

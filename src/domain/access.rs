@@ -33,10 +33,15 @@ impl Access {
     /// token's name, so no other token can claim it. The name ends with the token's name too, or with the
     /// hostname for the default token.
     pub fn brand(&self, agent: &AgentId, name: &str, hostname: Option<&str>) -> (AgentId, String) {
-        let machine = if self.name == DEFAULT_NAME { hostname.unwrap_or("remote") } else { &self.name };
-        let name = crate::domain::text::Unit::Bytes.clip(name, 45);
+        let machine = machine_name(&self.name, hostname.unwrap_or("remote"));
+        let name = crate::domain::text::Unit::Bytes.clip(name, 56);
         (AgentId(format!("{}/{agent}", self.name)), format!("{name} · {machine}"))
     }
+}
+
+/// What the person calls the machine that uses this token.
+pub fn machine_name<'a>(token: &'a str, hostname: &'a str) -> &'a str {
+    if token == DEFAULT_NAME { hostname } else { token }
 }
 
 pub fn new_secret() -> String {

@@ -103,7 +103,7 @@ impl Arrival {
                 Some(Trace::Text { digest: Digest::of(&self.reply.text), part: self.part.clone() })
             }
             Act::React(_) => Some(Trace::Reaction),
-            Act::Command(_) | Act::Unsupported(_) => None,
+            Act::Command(..) | Act::Unsupported(_) => None,
         }
     }
 
@@ -120,7 +120,7 @@ impl Arrival {
             // Some apps repeat the quote on each part, and some put it on the first alone.
             Act::Write { context, .. } => context == began || *context == Context::Bare,
             // A paste can be cut just before a line that looks like a command.
-            Act::Command(_) => !matches!(last.part, Part::Album(_)),
+            Act::Command(..) => !matches!(last.part, Part::Album(_)),
             _ => false,
         };
         is_same_subject

@@ -26,6 +26,8 @@ pub enum Action {
     Tick(usize),
     Untick(usize),
     Done,
+    /// Shows the entries of a menu from this one on.
+    More(usize),
 }
 
 impl fmt::Display for Press {
@@ -35,6 +37,7 @@ impl fmt::Display for Press {
             Action::Tick(index) => ("tick", index),
             Action::Untick(index) => ("untick", index),
             Action::Done => ("done", 0),
+            Action::More(index) => ("more", index),
         };
         write!(f, "{}:{verb}:{index}", self.card)
     }
@@ -54,6 +57,7 @@ impl Press {
             ("tick", index) => Action::Tick(index),
             ("untick", index) => Action::Untick(index),
             ("done", _) => Action::Done,
+            ("more", index) => Action::More(index),
             _ => return None,
         };
         Some(Self { card: Nonce(card.to_owned()), action })

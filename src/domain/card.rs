@@ -5,10 +5,11 @@ use super::button::{Action, Button, Press};
 use super::chooser::Chooser;
 use super::delivery::Delivery;
 use super::form::{Mode, list};
+use super::menu::Menu;
 use super::message::{Attachment, Message, Origin, Priority};
 use super::question::{Outcome, Question, State};
 use super::time::roughly;
-use crate::domain::text::{Text, Unit, excerpt};
+use crate::domain::text::{Format, Text, Unit, align_tables, excerpt};
 
 /// The longest footer, in the channel's own unit. The room is kept free from the start, so that showing an
 /// outcome never moves text from one post to another.
@@ -16,6 +17,8 @@ pub const FOOTER_ROOM: usize = 280;
 pub const SETTLED_AT_DESK: &str = "✔ Settled at the desk.";
 pub const ANSWER_AT_DESK: &str = "Answer with `farhail open`.";
 const TITLE_BYTES: usize = 120;
+/// More buttons than this would push a menu's text off a phone's screen.
+const MENU_BUTTONS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Card {
@@ -49,12 +52,13 @@ pub enum Subject {
     Plain,
     Question(Question),
     Chooser(Chooser),
+    Menu(Menu),
 }
 
 impl Subject {
     pub fn is_closed(&self) -> bool {
         match self {
-            Self::Plain => false,
+            Self::Plain | Self::Menu(_) => false,
             Self::Question(question) => !question.is_open(),
             Self::Chooser(chooser) => chooser.ending.is_some(),
         }
@@ -73,7 +77,7 @@ impl Card {
         let mut card = Self {
             heading: message.author.as_ref().map_or("farhail".into(), |agent| agent.name.clone()),
             body: Vec::new(),
-            details: content.details.clone(),
+            details: content.details.as_ref().map(aligned),
             // A card that is shown again omits its files, which were sent with the first showing.
             files: if delivery.reply_to.is_none() { content.files.clone() } else { Vec::new() },
             footer: None,
@@ -93,7 +97,9 @@ impl Card {
             }
             Some(title) => card.body.push(Text::plain(title)),
         }
-        card.body.push(content.body.clone());
+        // An approval is shown exactly as it was written.
+        let is_approval = matches!(subject, Subject::Question(question) if question.form.is_approval());
+        card.body.push(if is_approval { content.body.clone() } else { aligned(&content.body) });
         card.body.extend(
             delivery
                 .delay
@@ -103,6 +109,7 @@ impl Card {
             Subject::Plain => {}
             Subject::Question(question) => card.ask(question, delivery, can),
             Subject::Chooser(chooser) => card.choose(chooser, delivery, can),
+            Subject::Menu(menu) => card.offer(menu, delivery, can),
         }
         if subject.is_closed() {
             card.buttons.clear();
@@ -133,25 +140,34 @@ impl Card {
     fn ask(&mut self, question: &Question, delivery: &Delivery, can: &Abilities) {
         self.heading = format!("#{} {}", question.code, self.heading);
         let (mode, choices) = (question.form.mode, &question.form.choices);
-        let clipped = question.form.labels().any(|choice| excerpt(choice, can.label_chars) != *choice);
+        // Ticking needs quick silent edits, and room for "Done".
+        let mut shown = question.form.with_buttons(match mode {
+            Mode::Multiple if can.edits == Edits::InPlace => can.buttons.saturating_sub(1),
+            Mode::Multiple => 0,
+            Mode::Single | Mode::Approval => can.buttons,
+        });
+        let is_clipped = |label: &&String| excerpt(label, can.label_chars) != **label;
+        let clipped = question.form.labels().any(|label| is_clipped(&label));
         let is_numbered = clipped && question.form.is_numbered();
         let label = |(index, choice): (usize, &String)| {
             let label = excerpt(choice, can.label_chars);
             if is_numbered { format!("{}. {label}", index + 1) } else { label }
         };
         let labels: Vec<_> = question.form.labels().enumerate().map(label).collect();
-        let button_room = can.room_for(labels.iter());
-        // Ticking needs quick silent edits, and room for "Done".
-        let are_few = match mode {
-            Mode::Multiple => can.edits == Edits::InPlace && choices.len() < can.buttons,
-            _ => choices.len() <= can.buttons,
-        };
-        let has_buttons = are_few && can.leaves_text(&self.heading, button_room);
+        let button_room = can.room_for(shown.iter().map(|&index| &labels[index]));
+        if !can.leaves_text(&self.heading, button_room) {
+            shown.clear();
+        }
+        let has_buttons = !shown.is_empty();
         self.button_room = if has_buttons { button_room } else { 0 };
         if clipped || !has_buttons || can.may_hide_buttons {
             self.body.extend(question.form.listing().map(Text::plain));
         }
-        for (index, label) in labels.into_iter().enumerate().filter(|_| has_buttons) {
+        // A grant covers what its label says, so the person has to see all of that label.
+        let grants = shown.iter().map(|&index| &choices[index]).filter(|choice| choice.allows());
+        let cut = grants.map(|choice| &choice.label).filter(is_clipped);
+        self.body.extend(cut.map(|label| Text::plain(format!("In full: “{label}”"))));
+        for (index, label) in labels.into_iter().enumerate().filter(|(index, _)| shown.contains(index)) {
             match mode {
                 Mode::Multiple if delivery.ticked.contains(&index) => {
                     self.add_button(delivery, format!("☑ {label}"), Action::Untick(index));
@@ -163,15 +179,14 @@ impl Card {
         if mode == Mode::Multiple && has_buttons {
             self.add_button(delivery, "Done".into(), Action::Done);
         }
-        let refusing = self.buttons.iter().zip(choices).filter(|(_, choice)| !choice.allows());
-        self.if_cut = question.form.is_approval().then(|| CutApproval {
-buttons: refusing.map(|(button, _)| button.clone()).collect(),
-            footer: format!(
-                "This is too long to stand beside a button that allows it. Read all of it, then send “#{} yes” \
-                 to allow, or “#{0} no”.",
-                question.code
-            )
-        });
+        let refusing = self.buttons.iter().zip(&shown).filter(|(_, index)| !choices[**index].allows());
+        let buttons = refusing.map(|(button, _)| button.clone()).collect();
+        let code = &question.code;
+        let footer = format!(
+            "This is too long to stand beside a button that allows it. Read all of it, then send “#{code} yes” \
+             to allow, or “#{code} no”."
+        );
+        self.if_cut = question.form.is_approval().then_some(CutApproval { footer, buttons });
         let how = self.how_to_answer(question, can);
         self.footer = Some(match &question.state {
             State::Waiting if delivery.reply_to.is_some() => format!("Not decided yet. {how}"),
@@ -218,9 +233,29 @@ buttons: refusing.map(|(button, _)| button.clone()).collect(),
         self.footer = Some(Unit::Bytes.clip(footer, FOOTER_ROOM));
     }
 
+    fn offer(&mut self, menu: &Menu, delivery: &Delivery, can: &Abilities) {
+        let room = can.buttons.min(MENU_BUTTONS);
+        let shown = if menu.entries.len() <= room { menu.entries.len() } else { room.saturating_sub(1) };
+        for (index, entry) in menu.entries.iter().enumerate().take(shown) {
+            self.add_button(delivery, excerpt(&entry.label, can.label_chars), Action::Pick(index));
+        }
+        if (1..menu.entries.len()).contains(&shown) {
+            self.add_button(delivery, "More…".into(), Action::More(shown));
+        }
+        self.button_room = can.room_for(self.buttons.iter().map(|button| &button.label));
+        if !can.leaves_text(&self.heading, self.button_room) {
+            (self.buttons, self.button_room) = (Vec::new(), 0);
+        }
+    }
+
     fn add_button(&mut self, delivery: &Delivery, label: String, action: Action) {
         self.buttons.push(Button { label, press: Press { card: delivery.nonce.clone(), action } });
     }
+}
+
+fn aligned(text: &Text) -> Text {
+    let may_have_table = text.format == Format::Markdown && text.source.contains('|');
+    if may_have_table { Text::markdown(align_tables(&text.source)) } else { text.clone() }
 }
 
 /// How a question ended, in words for the person.
@@ -242,6 +277,7 @@ pub fn describe(outcome: &Outcome) -> String {
         Outcome::GivenUp => "✖ Withdrawn, since no answer came in time.".into(),
         Outcome::Abandoned => "✖ Withdrawn. The agent has left.".into(),
         Outcome::AtDesk => SETTLED_AT_DESK.into(),
+        Outcome::Stopped => "⏹ Closed, since you stopped the agent.".into(),
         Outcome::Expired => "✖ Expired with no answer.".into(),
         Outcome::Undeliverable(_) => "✖ Closed, since it could not be delivered whole.".into(),
     };

@@ -18,6 +18,9 @@ pub struct Answer {
     pub note: Option<String>,
     /// Present on an approval.
     pub granted: Option<bool>,
+    /// What the picked choice of an approval does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +48,8 @@ pub enum Effect {
     /// It allows this request and further ones.
     Grant(GrantOffer),
     Refuse,
+    /// It refuses, and stops the agent's turn.
+    Stop,
 }
 
 // This is a form as JSON, in `/v1` and in the store.
@@ -123,10 +128,21 @@ impl Form {
         self.choices.iter().map(|choice| &choice.label)
     }
 
-    /// The effect of the choice that `answer` picked, if it picked one.
-    pub fn effect_of(&self, answer: &Answer) -> Option<&Effect> {
-        let picked = answer.picked.first()?;
-        self.choices.iter().find(|choice| choice.label == *picked).map(|choice| &choice.effect)
+    /// The indices of the choices that get a button, where `room` buttons fit. An approval with more choices
+    /// keeps those that matter most: allow, refuse, and then its broadest grant, which is its last.
+    pub fn with_buttons(&self, room: usize) -> Vec<usize> {
+        let mut indices: Vec<_> = (0..self.choices.len()).collect();
+        if indices.len() > room {
+            if !self.is_approval() || room < 2 {
+                return Vec::new();
+            }
+            let first = |effect| self.choices.iter().position(|choice| choice.effect == effect);
+            let needed = [first(Effect::Allow), first(Effect::Refuse)];
+            indices.sort_by_key(|&at| (needed.contains(&Some(at)), self.choices[at].allows(), at));
+            indices.drain(..indices.len() - room);
+            indices.sort_unstable();
+        }
+        indices
     }
 
     pub fn is_approval(&self) -> bool {
@@ -172,6 +188,7 @@ impl Form {
         Some(Answer {
             reply: Reply { text: picked.join(", "), ..reply.clone() },
             granted: self.is_approval().then_some(self.choices[first].allows()),
+            effect: self.is_approval().then(|| self.choices[first].effect.clone()),
             picked,
             note: None,
         })
@@ -206,6 +223,7 @@ impl Form {
                 picked: Vec::new(),
                 note: None,
                 granted: self.is_approval().then_some(false),
+                effect: None,
             });
         };
         let says_more = reply.is_incomplete || !reply.files.is_empty();

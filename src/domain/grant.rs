@@ -14,6 +14,9 @@ pub struct GrantOffer {
     pub key: Digest,
     /// What it covers, in words for the person.
     pub covers: String,
+    /// It switches the host to another mode, which only the desk can undo.
+    #[serde(default, rename = "final", skip_serializing_if = "std::ops::Not::not")]
+    pub is_final: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -42,6 +42,8 @@ ids! { String, derive():
     /// An unguessable value that proves which card or post is meant.
     Nonce,
     FileId,
+    /// One home folder whose agents use this hub.
+    MachineId,
     /// Tells whether two values are the same without holding them.
     Digest,
 }
@@ -64,6 +66,11 @@ impl AgentId {
     /// The name of the token that the agent calls with, if the agent is on another machine.
     pub fn realm(&self) -> Option<&str> {
         self.0.split_once('/').map(|(token, _)| token).filter(|token| !token.contains(':'))
+    }
+
+    /// The id as the agent's own machine knows it.
+    pub fn at_home(&self) -> Self {
+        Self(self.0[self.realm().map_or(0, |token| token.len() + 1)..].to_owned())
     }
 }
 

@@ -81,7 +81,8 @@ pub enum Act {
     Edit,
     /// Put a reaction on this post. The text is its emoji.
     React(PostId),
-    Command(Command),
+    /// The text is the whole command, with any name after it. It may also name an agent by quoting a post.
+    Command(Command, Option<PostId>),
     /// Sent what an agent cannot be given, such as a sticker; the text says what.
     Unsupported(String),
 }
@@ -134,6 +135,12 @@ pub enum Context {
 #[serde(rename_all = "camelCase")]
 #[strum(ascii_case_insensitive)]
 pub enum Command {
+    #[strum(serialize = "agents", serialize = "status")]
+    Agents,
+    Log,
+    Diff,
+    Stop,
+    Grants,
     Pending,
     Away,
     Back,
@@ -144,10 +151,36 @@ pub enum Command {
 }
 
 impl Command {
+    /// Each command that a chat app may offer in a menu, with what it does.
+    pub const LISTED: [(&str, &str); 9] = [
+        ("agents", "What every agent is doing"),
+        ("pending", "What is waiting for you"),
+        ("log", "An agent's latest tool calls and message"),
+        ("diff", "What an agent has changed"),
+        ("stop", "Stop an agent's turn, or all"),
+        ("grants", "What you have allowed ahead"),
+        ("away", "Send everything here at once"),
+        ("back", "Wait for you at the desk first"),
+        ("help", "How to answer and steer"),
+    ];
+
     /// Parses a command from text, for channels that do not mark commands. `!` works where the app reserves
     /// `/`.
     pub fn typed(text: &str) -> Option<Self> {
-        text.trim().strip_prefix(['/', '!'])?.parse().ok()
+        let word = text.split_whitespace().next()?.strip_prefix(['/', '!'])?;
+        // A phone may add a full stop.
+        let command = word.trim_end_matches(['.', '!']).parse().ok()?;
+        (matches!(command, Self::Log | Self::Diff | Self::Stop) || Self::argument(text).is_empty())
+            .then_some(command)
+    }
+
+    /// What follows the command's own word.
+    pub fn argument(text: &str) -> &str {
+        text.trim().split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim())
+    }
+
+    pub fn act(self, context: &Context) -> Act {
+        Act::Command(self, if let Context::Quote { post, .. } = context { Some(post.clone()) } else { None })
     }
 }
 
@@ -219,6 +252,8 @@ pub enum About {
     Edit,
     /// It is farhail's own word that a message which it had queued was refused after all.
     Bounce,
+    /// The person wants the turn that failed to be tried again.
+    Retry,
 }
 
 impl fmt::Display for Disposition {

@@ -25,6 +25,9 @@ const OPEN_FOOTER_ROOM: usize = 160;
 /// The least that a post with buttons keeps for its body.
 const LEAST_BODY: usize = 100;
 const LONG_TEXT_NAME: &str = "message.md";
+const DIFF_NAME: &str = "changes.diff";
+/// A longer diff is attached even if it would fit, so that the summary and the buttons stay on one screen.
+const DIFF_LINES: usize = 25;
 
 /// One message on a service.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +46,7 @@ pub struct Post {
 pub enum Upload {
     Stored(Attachment),
     LongText(String),
+    Diff(String),
 }
 
 /// Names a post within its card, the same from one revision to the next.
@@ -85,6 +89,7 @@ impl Upload {
         match self {
             Self::Stored(file) => &file.name,
             Self::LongText(_) => LONG_TEXT_NAME,
+            Self::Diff(_) => DIFF_NAME,
         }
     }
 
@@ -92,20 +97,21 @@ impl Upload {
         match self {
             Self::Stored(file) => &file.mime_type,
             Self::LongText(_) => "text/markdown",
+            Self::Diff(_) => "text/plain",
         }
     }
 
     pub fn size(&self) -> u64 {
         match self {
             Self::Stored(file) => file.size,
-            Self::LongText(text) => text.len() as u64,
+            Self::LongText(text) | Self::Diff(text) => text.len() as u64,
         }
     }
 
     fn slot(&self) -> Slot {
         Slot::File(match self {
             Self::Stored(file) => Digest::of(&(&file.name, &file.digest)),
-            Self::LongText(text) => Digest::of(text),
+            Self::LongText(text) | Self::Diff(text) => Digest::of(text),
         })
     }
 
@@ -148,7 +154,7 @@ pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(S
     let mut uploads: Vec<_> = card.files.iter().cloned().map(Upload::Stored).collect();
     let length: usize = card.body.iter().chain(&card.details).map(|text| text.length(can.unit) + 2).sum();
     let captioned = !editable && uploads.len() == 1 && frame + length <= can.caption;
-    uploads.extend(attached.map(Upload::LongText));
+    uploads.extend(attached);
 
     let mut posts: Vec<(Slot, Post)> = Vec::new();
     for upload in uploads {
@@ -182,38 +188,44 @@ pub fn lay_out(mut card: Card, editable: bool, can: &Abilities) -> Result<Vec<(S
 /// A card's text, shared out between posts and a file.
 struct Fitted {
     parts: Vec<Vec<Text>>,
-    attached: Option<String>,
+    attached: Option<Upload>,
     /// Whether all of the body is in view when the person sees the buttons.
     is_whole: bool,
 }
 
 /// Splits a card's text into posts. It attaches as little as it can: nothing, the details, or all the text.
 fn fit(card: &Card, room: usize, can: &Abilities) -> Fitted {
-    let last_room =
-        room - card.footer.as_ref().map_or(0, |_| FOOTER_ROOM.max(OPEN_FOOTER_ROOM + card.button_room));
+    let footer_room = |_| FOOTER_ROOM.max(OPEN_FOOTER_ROOM + card.button_room);
+    let last_room = room - card.footer.as_ref().map_or(card.button_room, footer_room);
     let takes_files = can.file_bytes.is_some();
     let most = if takes_files { MOST_PARTS } else { MOST_PARTS_WITHOUT_FILES };
     // A chat shows the parts of a card together, but a notification stands alone.
     let together = if can.shows_posts_together { most } else { 1 };
     let packed = |texts: &[Text], most| pack(texts, can.unit, room, last_room, most);
-    let note = |what| Text::plain(format!("{what} in {LONG_TEXT_NAME}."));
     let all: Vec<_> = card.body.iter().chain(&card.details).cloned().collect();
+    let details = card.details.as_ref().filter(|_| takes_files);
+    let diff = details.and_then(Text::as_diff);
 
-    if let Some(parts) = packed(&all, together) {
+    if diff.is_none_or(|diff| diff.lines().count() <= DIFF_LINES)
+        && let Some(parts) = packed(&all, together)
+    {
         return Fitted { parts, attached: None, is_whole: true };
     }
-    if let Some(details) = card.details.as_ref().filter(|_| takes_files)
-        && let Some(parts) = packed(&[&card.body[..], &[note("The rest is")]].concat(), together)
-    {
-        return Fitted { parts, attached: Some(details.source.clone()), is_whole: true };
+    if let Some(details) = details {
+        let file =
+            diff.map_or_else(|| Upload::LongText(details.source.clone()), |it| Upload::Diff(it.into()));
+        let note = Text::plain(format!("The rest is in {}.", file.name()));
+        if let Some(parts) = packed(&[&card.body[..], &[note]].concat(), together) {
+            return Fitted { parts, attached: Some(file), is_whole: true };
+        }
     }
     if let Some(parts) = packed(&all, most) {
         return Fitted { parts, attached: None, is_whole: false };
     }
     let whole = all.iter().map(|text| text.source.as_str()).collect::<Vec<_>>().join("\n\n");
-    let note = note("The whole text is");
+    let note = Text::plain(format!("The whole text is in {LONG_TEXT_NAME}."));
     let preview = Text::plain(can.unit.clip(&whole, PREVIEW.min(last_room - note.length(can.unit) - 2)));
-    Fitted { parts: vec![vec![preview, note]], attached: Some(whole), is_whole: false }
+    Fitted { parts: vec![vec![preview, note]], attached: Some(Upload::LongText(whole)), is_whole: false }
 }
 
 /// Lays a card out as one short post. No one should press a button under a question that was cut short.

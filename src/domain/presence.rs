@@ -56,6 +56,8 @@ pub struct TrackedEvent {
 #[derive(Clone, Copy, Debug)]
 pub struct Presence {
     pub is_away: bool,
+    /// How long ago the person answered from their phone, unless they have typed at a desk since.
+    pub since_phone: Option<Duration>,
     /// How long the keyboard has been still, where that can be known.
     pub idle: Option<Duration>,
     pub idle_after: Duration,
@@ -71,8 +73,18 @@ pub enum Verdict {
 }
 
 impl Presence {
+    /// Whether the person has said that they are away, or has shown it by answering from their phone.
+    pub fn has_left(&self) -> bool {
+        self.is_away || self.since_phone.is_some()
+    }
+
+    /// Whether the keyboard has been used since the person answered from their phone.
+    pub fn has_returned(&self) -> bool {
+        self.idle.zip(self.since_phone).is_some_and(|(idle, since_phone)| idle < since_phone)
+    }
+
     pub fn is_unattended(&self) -> bool {
-        self.is_away || self.idle >= Some(self.idle_after)
+        self.has_left() || self.idle >= Some(self.idle_after)
     }
 
     pub fn judge(&self, kind: HostEventKind, since: Time, now: Time) -> Verdict {
@@ -83,7 +95,7 @@ impl Presence {
         } else {
             quiet_at.min(since + self.prompt_at_latest)
         };
-        if self.is_away || send_at <= now {
+        if self.has_left() || send_at <= now {
             Verdict::Send
         } else if kind == HostEventKind::TurnEnd && now.since(since) >= HELD_FOR {
             Verdict::Drop
@@ -101,6 +113,7 @@ mod tests {
     fn judge(kind: HostEventKind, idle: Option<u64>, waited: u64) -> Verdict {
         let presence = Presence {
             is_away: false,
+            since_phone: None,
             idle: idle.map(Duration::from_secs),
             idle_after: minutes(1),
             prompt_at_latest: minutes(5),

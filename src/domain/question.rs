@@ -49,6 +49,8 @@ pub enum Outcome {
     Abandoned,
     /// The host's own prompt was answered or cancelled at the desk.
     AtDesk,
+    /// The person stopped its agent.
+    Stopped,
     Expired,
     /// Every channel refused it, for this reason.
     Undeliverable(String),

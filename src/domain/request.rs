@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::form::{Effect, Form};
-use super::text::Text;
+use super::risk::Risks;
+use super::text::{Text, counted};
 
 /// The person approves what these parts show, so together with a change's diff they must hold all of the
 /// call's input. The diff can be long, and travels as the details of the question.
@@ -17,6 +17,11 @@ pub struct Request {
     pub tool: String,
     /// The folder in which it would run.
     pub folder: String,
+    /// The agent's project. A card gives paths within it as relative ones.
+    #[serde(default)]
+    pub project: String,
+    #[serde(default)]
+    pub risks: Risks,
     pub command: Option<ShellCommand>,
     pub change: Option<Change>,
     /// The rest of the input, as lines of `name: value`.
@@ -67,28 +72,52 @@ pub struct Size {
 
 impl Request {
     /// The Markdown that the person must see before allowing. Everything that the model wrote is in code
-    /// blocks, so that it cannot pass for farhail's words.
+    /// blocks, so that it cannot pass for farhail's words. What matters most comes first, because a lock
+    /// screen shows only a line or two.
     pub fn summary(&self) -> String {
-        let mut blocks = vec![Text::code(&format!("{} in {}", self.tool, self.folder))];
-        if let Some(change) = &self.change {
-            blocks.extend([Text::code(&change.files.join("\n")), Text::markdown(change.to_string())]);
-        }
+        let mut blocks = Vec::new();
         if let Some(ShellCommand { shell, text }) = &self.command {
             blocks.push(Text::code_in(shell.into(), text.trim_end_matches('\n')));
         }
-        blocks.extend((!self.arguments.is_empty()).then(|| Text::code(&self.arguments)));
+        if let Some(change) = &self.change {
+            let files: Vec<_> = change.files.iter().map(|file| self.relative(file)).collect();
+            blocks.extend([Text::code(&files.join("\n")), Text::markdown(change.to_string())]);
+        }
+        let tool = matches!(self.kind, RequestKind::Other | RequestKind::Read | RequestKind::Fetch);
+        let lines: Vec<_> = [
+            tool.then(|| self.tool.clone()),
+            (self.folder != self.project).then(|| format!("in {}", self.relative(&self.folder))),
+            (!self.arguments.is_empty()).then(|| self.arguments.clone()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        if !lines.is_empty() {
+            blocks.insert(if tool { 0 } else { blocks.len() }, Text::code(&lines.join("\n")));
+        }
         blocks.into_iter().map(|block| block.source).collect::<Vec<_>>().join("\n")
     }
 
-    /// The summary, and below it what each grant in `form` would cover.
-    pub fn card_text(&self, form: &Form) -> Text {
-        let mut lines = vec![self.summary()];
-        for choice in &form.choices {
-            if let Effect::Grant(offer) = &choice.effect {
-                lines.push(format!("“{}” covers {}.", choice.label, offer.covers));
-            }
+    /// A word or two on what is asked, or else the risks.
+    pub fn title(&self) -> String {
+        if !self.risks.is_empty() {
+            return format!(
+                "⚠ {}",
+                self.risks.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+            );
         }
-        Text::markdown(lines.join("\n"))
+        match self.kind {
+            RequestKind::Command => "run",
+            RequestKind::Edit => "edit",
+            RequestKind::Read => "read",
+            RequestKind::Fetch => "fetch",
+            RequestKind::Other => "use a tool",
+        }
+        .into()
+    }
+
+    fn relative<'a>(&self, path: &'a str) -> &'a str {
+        relative(path, &self.project)
     }
 
     /// The same request with `screen` applied to each text. `screen` is given each in the code block that
@@ -100,7 +129,8 @@ impl Request {
             *text = inner.unwrap_or(&block).to_owned();
         };
         let files = self.change.iter_mut().flat_map(|change| &mut change.files);
-        for text in [&mut self.tool, &mut self.folder, &mut self.arguments].into_iter().chain(files) {
+        let texts = [&mut self.tool, &mut self.folder, &mut self.project, &mut self.arguments];
+        for text in texts.into_iter().chain(files) {
             apply("", text);
         }
         if let Some(ShellCommand { shell, text }) = &mut self.command {
@@ -108,6 +138,13 @@ impl Request {
         }
         self
     }
+}
+
+/// `path` without the `project` in front, if it is within that.
+pub fn relative<'a>(path: &'a str, project: &str) -> &'a str {
+    let rest = path.strip_prefix(project).and_then(|rest| rest.strip_prefix(['/', '\\']));
+    // After a second separator, the rest would look like an absolute path.
+    rest.filter(|rest| !project.is_empty() && !rest.is_empty() && !rest.starts_with('/')).unwrap_or(path)
 }
 
 impl fmt::Display for Change {
@@ -121,7 +158,6 @@ impl fmt::Display for Change {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let plural = |count| if count == 1 { "" } else { "s" };
-        write!(f, "{} line{} ({} byte{})", self.lines, plural(self.lines), self.bytes, plural(self.bytes))
+        write!(f, "{} ({})", counted(self.lines, "line"), counted(self.bytes, "byte"))
     }
 }

@@ -10,6 +10,8 @@ use super::convention::{self, on};
 use super::hook::{Event, Hooks, Origin, Output, Payload, Resume};
 use super::install::folders::in_home;
 use super::install::{DAY, Edit, Files, QUICK, Wiring};
+use crate::domain::activity::Stopping;
+use crate::platform::process::Process;
 
 pub static HOST: Host =
     Host { hooks: Some(&Cursor), ..Host::new("cursor", "Cursor", || in_home(".cursor"), files) };
@@ -33,9 +35,9 @@ struct Cursor;
 impl Hooks for Cursor {
     fn event(&self, payload: &Payload) -> serde_json::Result<Event> {
         Ok(match convention::event_name(payload).as_str() {
-            "beforesubmitprompt" => Event::TurnBegan,
+            "beforesubmitprompt" => Event::Prompted(payload.text("prompt")),
             "afteragentresponse" => Event::Said(payload.text("text")),
-            _ => convention::event(payload)?,
+            _ => convention::event(payload, None)?,
         })
     }
 
@@ -58,9 +60,17 @@ impl Hooks for Cursor {
         let roots: Vec<PathBuf> = payload.get("workspace_roots").unwrap_or_default();
         Origin {
             conversation: conversation.unwrap_or(usual.conversation),
-            subagent: usual.subagent,
             folder: roots.into_iter().next().unwrap_or(usual.folder),
+            ..usual
         }
+    }
+
+    fn stopping(&self, _: Option<Process>) -> Stopping {
+        Stopping::Impossible
+    }
+
+    fn announces_exit(&self) -> bool {
+        false
     }
 
     fn takes_context(&self, _: &Payload) -> bool {

@@ -42,6 +42,10 @@ pub struct Hub {
     keyboard: Mutex<crate::platform::session_environment::SessionEnvironment>,
     started_at: Time,
     last_call: Mutex<Time>,
+    /// When the hub was last known to be running.
+    pulse: Mutex<Time>,
+    /// Is cancelled, as a signal, once this machine's monitor has reported its agents.
+    has_heard_monitor: CancellationToken,
     stopping: CancellationToken,
     /// The hub's file lock. It is the last field, so that the store closes before another hub can start.
     _lock: std::fs::File,
@@ -59,10 +63,13 @@ impl Hub {
             keyboard: Mutex::default(),
             started_at: clock::now(),
             last_call: Mutex::new(clock::now()),
+            pulse: Mutex::new(clock::now()),
+            has_heard_monitor: CancellationToken::new(),
             stopping: CancellationToken::new(),
             home,
             _lock: lock,
         });
+        hub.engine.lock().is_away = hub.home.is_away();
         hub.transact(|tx| tx.start())?;
         files::sweep(&hub);
         hub.refresh()?;
@@ -73,6 +80,7 @@ impl Hub {
     async fn work(self: &Arc<Self>) {
         tokio::select! {
             () = upkeep::run_timers(self) => {}
+            () = upkeep::beat(self) => {}
             () = presence::run(self) => {}
             () = speaker::run(self) => {}
             () = upkeep::until_idle(self) => {}
@@ -81,6 +89,8 @@ impl Hub {
 
     /// Runs `work` in one transaction, then wakes the tasks that wait on what it changed.
     fn transact<T>(&self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        // This comes first, or the work could take the hub's own absence for that of its clients.
+        self.feel_pulse();
         let (value, changed) = self.engine.lock().transact(clock::now(), work)?;
         self.signals.raise(&changed);
         Ok(value)

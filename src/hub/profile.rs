@@ -4,7 +4,7 @@ use crate::channels::{self, Account, Recipient};
 use crate::config::{Layer, Settings};
 use crate::domain::message::{Destination, Place};
 use crate::domain::values::{Id, Secret};
-use crate::hub::engine::Result;
+use crate::hub::engine::{Addressees, Result};
 use crate::platform::session_environment::SessionEnvironment;
 
 const PROXY_VARIABLES: [&str; 6] =
@@ -43,6 +43,16 @@ impl Profile {
     pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
         let speech = self.settings.keys.secrets().chain(&self.settings.transcribe.api_key);
         self.accounts.iter().flat_map(|account| &account.secrets).chain(speech).chain(&self.proxy_passwords)
+    }
+
+    pub fn addressees(&self) -> Addressees {
+        let main =
+            self.recipients().filter(|(account, to, _)| account.channel.counts_as_phone() && !to.is_further);
+        Addressees {
+            accounts: self.accounts.iter().map(|account| account.id.clone()).collect(),
+            destinations: self.destinations(),
+            main_chats: main.map(|(_, _, place)| place).collect(),
+        }
     }
 
     pub fn destinations(&self) -> Vec<Destination> {

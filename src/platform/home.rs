@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::domain::ids::FileId;
+use crate::domain::ids::{Digest, FileId};
 use crate::domain::message::Attachment;
 use crate::platform::os;
 
@@ -90,6 +90,11 @@ impl Home {
 
     pub fn files(&self) -> PathBuf {
         self.0.join("files")
+    }
+
+    /// Where hooks keep what belongs to one conversation.
+    pub fn conversation(&self, id: &str) -> PathBuf {
+        self.0.join("conversations").join(Digest::of(&id).0)
     }
 
     pub fn folder_of(&self, id: &FileId) -> PathBuf {

@@ -1,6 +1,7 @@
 //! The machine that farhail runs on: its files, processes, sockets, clock and network.
 
 pub mod autostart;
+pub mod awake;
 pub mod child;
 pub mod clock;
 pub mod home;
@@ -8,5 +9,7 @@ pub mod jsonc;
 pub mod keyboard;
 pub mod net;
 pub mod os;
+pub mod process;
+pub mod project;
 pub mod session_environment;
 pub mod websocket;

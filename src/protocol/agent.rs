@@ -125,6 +125,9 @@ pub struct Notify {
     pub watch: Option<HostEvent>,
     /// Only this service, such as "telegram", and at once.
     pub channel: Option<String>,
+    /// How long it was held on the agent's machine, while the hub was out of reach.
+    #[serde(default, rename = "heldMs")]
+    pub held_ms: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -230,7 +233,21 @@ pub enum Progress {
     Timeout,
     Closed {
         reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<Closure>,
     },
+}
+
+/// A reason for closing a question that its caller should act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Closure {
+    /// The person has stopped the agent.
+    Stopped,
+    /// The hub lost touch with the caller and took it for gone, so the caller should ask again.
+    Lapsed,
+    #[serde(other)]
+    Other,
 }
 
 impl Call for Ask {
@@ -298,6 +315,13 @@ pub struct ReadInbox {
     /// The agent has been running since then, though farhail did not know. So it also gets the text that
     /// has been held since then for want of an agent.
     pub running_since: Option<Time>,
+    /// Hands over nothing until the hub has had a report of this turn, which may have overtaken a message.
+    /// The wait ends with the agent.
+    pub turn: Option<Time>,
+    /// The messages are to start a new turn. So this waits until no turn is under way, and until the person
+    /// has written: a word from farhail itself is not enough.
+    #[serde(default)]
+    pub to_wake: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

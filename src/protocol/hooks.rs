@@ -20,9 +20,9 @@ pub struct Locate {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Whereabouts {
-    /// They have said so.
+    /// They have said so, or have answered from their phone.
     pub is_away: bool,
-    /// They have said so, or the keyboard is still.
+    /// They are away, or the keyboard is still.
     pub is_unattended: bool,
     pub has_phone: bool,
 }
@@ -75,8 +75,8 @@ impl Call for Settle {
 pub struct UseGrant {
     /// Random, and the same when the call is repeated.
     pub id: RequestId,
-    /// The key of the grant that would cover the request.
-    pub key: Digest,
+    /// The key of each grant that would cover the request.
+    pub keys: Vec<Digest>,
     pub request: Request,
 }
 

@@ -6,9 +6,11 @@
 mod agent;
 mod error;
 mod hooks;
+mod monitor;
 mod person;
 mod setup;
 mod speech;
+mod steering;
 
 use std::time::Duration;
 
@@ -21,9 +23,11 @@ use crate::domain::ids::RequestId;
 pub use self::hooks::*;
 pub use agent::*;
 pub use error::{Error, ErrorCode};
+pub use monitor::*;
 pub use person::*;
 pub use setup::*;
 pub use speech::*;
+pub use steering::*;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Carries the client's version, so that an older hub can ask to be replaced.
@@ -87,8 +91,13 @@ pub fn visit_public_calls<V: Visitor>(visitor: V) -> V {
     let visitor = visitor.agent::<Notify>().agent::<Ask>().agent::<Wait>().agent::<Withdraw>();
     let visitor = visitor.agent::<ReadInbox>().agent::<Acknowledge>().agent::<Say>().agent::<SpeechStatus>();
     let visitor = visitor.agent::<Renew>().agent::<Leave>().agent::<Locate>().agent::<Settle>();
+    let visitor = visitor.agent::<ReportActivity>().agent::<AwaitOrders>().agent::<ReportChanges>();
     visitor
         .agent::<UseGrant>()
+        .person::<ListAgents>()
+        .person::<StopAgent>()
+        .person::<ListGrants>()
+        .person::<RevokeGrant>()
         .person::<List>()
         .person::<Respond>()
         .person::<History>()

@@ -193,7 +193,7 @@ impl Message {
                 Act::Edit
             }
             Some(command) if content.files.is_empty() && context != Context::Forwarded => {
-                Act::Command(command)
+                command.act(&context)
             }
             _ if is_shared && content.is_empty() && !is_reply => return None,
             _ if is_shared && content.is_empty() && content.omitted.is_empty() => {

@@ -78,10 +78,14 @@ pub struct Further {
 impl Settings {
     /// The accounts in these settings, one for each topic.
     pub fn accounts(&self, network: &net::Settings) -> Vec<std::result::Result<Account, Incomplete>> {
-        let first = self.topic.is_some().then_some((&self.topic, self.after, "ntfy.topic"));
-        let further = self.also.iter().map(|further| (&further.topic, further.after, "ntfy.also[].topic"));
-        let account = |(topic, after, key): (&Option<Topic>, _, _)| {
-            self.account(topic.as_ref().ok_or(Incomplete(key))?, after, network)
+        let recipient = |after: Span, is_further| Recipient {
+            is_further,
+            ..Recipient::sole(ChatId(CHAT.into()), after.0)
+        };
+        let first = self.topic.is_some().then(|| (&self.topic, recipient(self.after, false), "ntfy.topic"));
+        let further = self.also.iter().map(|it| (&it.topic, recipient(it.after, true), "ntfy.also[].topic"));
+        let account = |(topic, recipient, key): (&Option<Topic>, _, _)| {
+            self.account(topic.as_ref().ok_or(Incomplete(key))?, recipient, network)
         };
         first.into_iter().chain(further).map(account).collect()
     }
@@ -89,7 +93,7 @@ impl Settings {
     fn account(
         &self,
         topic: &Topic,
-        after: Span,
+        recipient: Recipient,
         network: &net::Settings,
     ) -> std::result::Result<Account, Incomplete> {
         let login = match (&self.token, &self.user, &self.password) {
@@ -112,7 +116,7 @@ impl Settings {
                 keepalive,
                 network.digest(),
             )),
-            recipients: vec![Recipient::sole(ChatId(CHAT.into()), after.0)],
+            recipients: vec![recipient],
             secrets,
             channel: Arc::new(Ntfy {
                 api: Arc::new(Api::new(

@@ -68,6 +68,22 @@ pub enum Method<'a> {
     GetFile {
         file_id: &'a str,
     },
+    SetMyCommands {
+        commands: Vec<BotCommand>,
+        scope: CommandScope<'a>,
+    },
+}
+
+#[derive(Serialize)]
+pub struct BotCommand {
+    pub command: &'static str,
+    pub description: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum CommandScope<'a> {
+    Chat { chat_id: &'a ChatId },
 }
 
 #[derive(Serialize)]

@@ -36,6 +36,7 @@ use super::{
 use crate::domain::abilities::Abilities;
 use crate::domain::failure::Class;
 use crate::domain::ids::{AccountId, ChatId, Digest, Position, PostId, ThreadId, UserId};
+use crate::domain::inbound::Command;
 use crate::domain::layout::{Post, Upload};
 use crate::domain::message::Priority;
 use crate::domain::text::{Format, Text, Unit};
@@ -260,6 +261,16 @@ impl Channel for Telegram {
         let text = note.map(|note| Unit::Utf16.clip(note, TOAST_CHARS));
         self.api
             .call::<IgnoredAny>(&Method::AnswerCallbackQuery { callback_query_id: &tap.0, text })
+            .await
+            .map(drop)
+    }
+
+    /// The menu is set for this chat alone, because the bot's other chats may have other uses for it.
+    async fn offer_commands(&self, chat: &ChatId) -> Result<()> {
+        let commands = Command::LISTED.map(|(command, description)| api::BotCommand { command, description });
+        let scope = api::CommandScope::Chat { chat_id: chat };
+        self.api
+            .call::<IgnoredAny>(&Method::SetMyCommands { commands: commands.into(), scope })
             .await
             .map(drop)
     }

@@ -203,7 +203,8 @@ impl Message {
                 Some(bot) => reader.bot_username.is_some_and(|own| own.eq_ignore_ascii_case(bot)),
                 None => is_private || command != Command::Unknown,
             };
-            return is_for_us.then_some(Act::Command(command));
+            let context = self.context(&content.text, reader.bot_id).unwrap_or(Context::Bare);
+            return is_for_us.then(|| command.act(&context));
         }
         let context = self.context(&content.text, reader.bot_id)?;
         let is_for_us = !content.is_empty() || is_private || matches!(context, Context::Quote { .. });

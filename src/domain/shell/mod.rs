@@ -4,6 +4,7 @@
 //! through a script within a script, such as that of `sh -c`.
 
 mod grammar;
+mod invocations;
 mod programs;
 mod roles;
 mod word;
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+pub use invocations::Invocation;
 pub use programs::{acts_on_operands, is_known, takes_passwords};
 pub use roles::{Part, Role};
 pub use word::{SUBSTITUTION, Word};
@@ -35,6 +37,8 @@ struct Command {
     inputs: Vec<Word>,
     /// The files of redirections.
     files: Vec<Word>,
+    /// Whether those files are written.
+    is_output: bool,
 }
 
 impl Script {
@@ -139,6 +143,7 @@ impl Reader<'_> {
             "file_redirect" => {
                 let targets: Vec<_> = node.children_by_field_name("destination", &mut node.walk()).collect();
                 let mut words: Vec<_> = targets.into_iter().map(|target| self.word(target)).collect();
+                command.is_output = node.children(&mut node.walk()).any(|it| it.kind().contains('>'));
                 command.files.extend(words.drain(..words.len().min(1)));
                 // In `cmd >out arg`, the grammar puts `arg` in the redirection. Give it back to `cmd`.
                 match self.commands.iter_mut().rev().take(4).find(|earlier| !earlier.words.is_empty()) {

@@ -149,6 +149,13 @@ pub fn inline_code(source: &str) -> Vec<Range<usize>> {
     spans(source).filter(|span| span.style == Style::Code).map(|span| span.inner).collect()
 }
 
+/// Where each table stands that starts a line, and so is not within a list or a quotation.
+pub fn tables(source: &str) -> Vec<Range<usize>> {
+    let tables = parse(source).filter(|(event, _)| matches!(event, Event::Start(Tag::Table(_))));
+    let starts_line = |range: &Range<usize>| range.start == 0 || source[..range.start].ends_with('\n');
+    tables.map(|(_, range)| range).filter(starts_line).collect()
+}
+
 pub fn has_formatting(source: &str) -> bool {
     spans(source).next().is_some()
 }

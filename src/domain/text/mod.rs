@@ -1,17 +1,21 @@
 //! Measuring, splitting and styling an agent's text without losing any of it.
 
+mod closing;
 pub mod html;
 pub mod json;
 pub mod markdown;
 mod reveal;
 mod split;
+mod tables;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
+pub use closing::closing_question;
 pub use reveal::reveal;
 pub use split::split;
+pub use tables::align_tables;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Text {
@@ -48,6 +52,22 @@ impl Text {
         let longest = source.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         Self::markdown(format!("{fence}{language}\n{source}\n{fence}"))
+    }
+
+    /// Its start on one line, without the fences of code blocks.
+    pub fn excerpt(&self, chars: usize) -> String {
+        let is_fence =
+            |line: &&str| self.format == Format::Markdown && line.starts_with("```") && !line.contains(' ');
+        let lines = self.source.lines().filter(|line| !is_fence(line) && !line.trim().is_empty());
+        excerpt(&lines.take(chars).collect::<Vec<_>>().join(" "), chars)
+    }
+
+    /// The diff, if this text is nothing but a code block that holds one.
+    pub fn as_diff(&self) -> Option<&str> {
+        let [fence] = &markdown::fences(&self.source)[..] else { return None };
+        let is_whole =
+            self.source.starts_with(fence.opening) && self.source[fence.body.end..] == *fence.marker;
+        (is_whole && fence.opening[fence.marker.len()..] == *"diff").then(|| &self.source[fence.body.clone()])
     }
 
     pub fn is_blank(&self) -> bool {
@@ -127,6 +147,11 @@ pub fn excerpt(text: &str, chars: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).take(chars).collect();
     Unit::Utf16.clip(&words.join(" "), chars)
+}
+
+/// A number with its noun, such as "1 file" or "3 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Writes control characters as escapes, except line breaks and tabs. Does the same where `is_tricky`.

@@ -122,7 +122,7 @@ impl Question {
                 session.acknowledge(handed).await;
                 return Ok(if answer.granted == Some(false) { Exit::Declined } else { Exit::Success });
             }
-            (Progress::Closed { reason }, _) => output::say(format_args!("no answer. {reason}")),
+            (Progress::Closed { reason, .. }, _) => output::say(format_args!("no answer. {reason}")),
             (_, DeliveryStatus::Queued { reason }) if reason != NO_PHONE => {
                 output::say(format_args!("no answer: it was never delivered. {reason}"))
             }

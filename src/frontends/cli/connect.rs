@@ -60,6 +60,7 @@ pub(super) async fn connect(
     let access = Client::remote(home.clone(), connection.clone())?.call(WhoAmI {}).await?;
     home.create()?;
     connection.save(&home)?;
+    crate::client::MonitorFolder::stop_monitors(&home);
     let advice = if Client::local(home)?.stop().await? {
         " This machine's own hub was stopped; restart any agents that are running."
     } else {

@@ -7,9 +7,8 @@ use clap::Args;
 use super::options::AgentOptions;
 use super::{Exit, output};
 use crate::client::Presence;
-use crate::domain::ids::RequestId;
 use crate::hosts::HOSTS;
-use crate::hosts::hook::{self, Output};
+use crate::hosts::hook::{self, Duty, Output};
 use crate::protocol::Locate;
 
 /// The limit is high because an event can hold a tool's whole output.
@@ -21,8 +20,14 @@ pub struct Hook {
     // clap must not check this. It exits with status 2 on a mistake, which hosts take as "block".
     #[arg(help = host_names())]
     host: Option<String>,
-    #[arg(long, hide = true, num_args = 2, allow_hyphen_values = true)]
-    await_reply: Vec<String>,
+    /// Only wait in the background for the person to write to the agent
+    #[arg(long)]
+    listen: bool,
+    /// Do not wait for a reply at the end of a turn, because another hook does
+    #[arg(long, conflicts_with = "listen")]
+    no_wait: bool,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    listen_for: Option<String>,
 }
 
 /// Lists the hosts that have hooks, as "a, b or c".
@@ -42,18 +47,21 @@ impl Hook {
 
     async fn handle(self) -> anyhow::Result<Exit> {
         let host = self.host.unwrap_or_default();
-        if let [conversation, notice] = &self.await_reply[..] {
-            return hook::run_waiter(&host, conversation, RequestId(notice.clone()))
-                .await
-                .map(|()| Exit::Success);
+        if let Some(conversation) = &self.listen_for {
+            return hook::listen_for(&host, conversation).await.map(|()| Exit::Success);
         }
+        let duty = match (self.listen, self.no_wait) {
+            (true, _) => Duty::Listening,
+            (_, true) => Duty::Event,
+            _ => Duty::Both,
+        };
         let mut input = Vec::new();
         io::stdin().take(MOST_INPUT).read_to_end(&mut input)?;
         let write = |output: &Output| {
             output.stdout.iter().try_for_each(|value| writeln!(io::stdout(), "{value}"))?;
             output.stderr.iter().try_for_each(|text| writeln!(io::stderr(), "{text}"))
         };
-        Ok(hook::run(&host, &input, write).await?.status.map_or(Exit::Success, Exit::Code))
+        Ok(hook::run(&host, &input, duty, write).await?.status.map_or(Exit::Success, Exit::Code))
     }
 }
 

@@ -12,9 +12,10 @@ use tracing_subscriber::prelude::*;
 use super::inspect::local;
 use super::options::client;
 use super::{Exit, output};
-use crate::client::{Client, READY};
+use crate::client::{Client, MonitorFolder, READY};
 use crate::domain::presence::AWAY;
 use crate::hub;
+use crate::monitor;
 use crate::platform::home::Home;
 use crate::platform::os;
 use crate::protocol::{HubStatus, Pressed, Status, WhoAmI};
@@ -40,6 +41,9 @@ pub enum Hub {
         #[arg(long)]
         detach: bool,
     },
+    /// Follow a connected machine's agents for the hub. Hooks run this when they need it
+    #[command(hide = true)]
+    Monitor,
 }
 
 impl Hub {
@@ -68,11 +72,21 @@ impl Hub {
                 }
                 return Ok(status.map_or(Exit::Nothing, |_| Exit::Success));
             }
-            Self::Stop => output::print(if Client::local(Home::locate()?)?.stop().await? {
-                "Stopped."
-            } else {
-                "No hub is running."
-            })?,
+            Self::Stop => {
+                let home = Home::locate()?;
+                MonitorFolder::stop_monitors(&home);
+                output::print(if Client::local(home)?.stop().await? {
+                    "Stopped."
+                } else {
+                    "No hub is running."
+                })?;
+            }
+            Self::Monitor => {
+                os::become_daemon();
+                let home = Home::locate()?;
+                start_log(&home)?;
+                monitor::run_alone(home).await.inspect_err(|error| tracing::error!("{error:#}"))?;
+            }
             Self::Press { data } => client()?.call(Pressed { data }).await.map(|_| ())?,
             Self::Run { detach } => serve(detach).await?,
         }
@@ -86,14 +100,23 @@ async fn serve(detach: bool) -> anyhow::Result<()> {
     }
     let started = Home::locate().map_err(Into::into).and_then(|home| {
         start_log(&home)?;
-        hub::start(home)
+        Ok(hub::start(home.clone())?.map(|ready| (ready, home)))
     });
     // The client that started us reads one line.
     match started {
         Ok(None) => Ok(()),
-        Ok(Some(ready)) => {
+        Ok(Some((ready, home))) => {
             output::print(READY)?;
-            Ok(ready.serve().await?)
+            let following = async {
+                let _ = monitor::run_in_hub(home)
+                    .await
+                    .inspect_err(|error| tracing::error!("no agent is followed: {error:#}"));
+                std::future::pending().await
+            };
+            tokio::select! {
+                served = ready.serve() => Ok(served?),
+                () = following => Ok(()),
+            }
         }
         Err(error) => {
             output::print(format_args!("{error:#}"))?;

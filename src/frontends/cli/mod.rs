@@ -19,6 +19,7 @@ mod self_test;
 mod serve;
 mod service;
 mod setup;
+mod steering;
 mod token;
 
 use std::ffi::OsString;
@@ -59,6 +60,9 @@ enum Command {
     Away,
     /// Let them wait for you at the desk first
     Back,
+    Agents(steering::Agents),
+    Stop(steering::Stop),
+    Grants(steering::Grants),
     Hook(hook::Hook),
     Notify(notify::Notify),
     Ask(ask::Ask),
@@ -174,6 +178,9 @@ impl Command {
             Self::Run(command) => command.run().await,
             Self::Say(command) => command.run().await,
             Self::SelfTest(command) => command.run().await,
+            Self::Agents(command) => command.run().await,
+            Self::Stop(command) => command.run().await,
+            Self::Grants(command) => command.run().await,
             Self::List(command) => command.run().await,
             Self::Answer(command) => command.run().await,
             Self::History(command) => command.run().await,

@@ -1,24 +1,46 @@
 //! Claude Code. Its hooks answer permission requests, questions and plans, and can wake it when idle.
 
 mod prompts;
+mod status;
+mod suggestions;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use self::prompts::{Plan, Questions};
 use super::Host;
 use super::convention::{self, EditTools, ToolCall, group, on};
-use super::hook::{Dialog, Event, Hooks, Output, Payload, Resume};
+use super::hook::request::Permission;
+use super::hook::{Dialog, Ending, Event, Hooks, Job, Output, Payload, Record, Resume};
 use super::install::folders::{from_variable, in_home};
 use super::install::{DAY, Edit, Files, QUICK, Wiring};
+use crate::domain::activity::TurnEnd;
+use crate::domain::time::Time;
 
 pub static HOST: Host =
     Host { hooks: Some(&ClaudeCode), ..Host::new("claude-code", "Claude Code", folder, files) };
 
 /// This permission rule lets the model call farhail's tools without a prompt.
 const ALLOW_RULE: &str = "mcp__farhail";
+/// A prompt that starts with one of these is Claude Code's own.
+const OWN_PROMPTS: [&str; 2] = ["<task-notification>", "Your claude.ai usage limit has reset."];
+/// These notifications ask nothing. Any other, known or not, is taken to block the agent.
+const MERE_NEWS: [&str; 11] = [
+    "idle_prompt",
+    "auth_success",
+    "auth_storage_failure",
+    "agent_completed",
+    "elicitation_response",
+    "elicitation_complete",
+    "push_notification",
+    "computer_use_enter",
+    "computer_use_exit",
+    "model_refusal_fallback",
+    "quota_auto_resume_fired",
+];
 const EDIT_TOOLS: EditTools = EditTools {
     names: &["Edit", "MultiEdit", "Write"],
     path: "file_path",
@@ -39,12 +61,14 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
     let entry = wiring.server(&[], json!({ "type": "stdio", "timeout": DAY * 1000, "alwaysLoad": true }));
 
     let command = wiring.hook(HOST.name);
-    let mut stop = group(&command, DAY);
-    // This runs the hook in the background, and lets it start a new turn.
-    stop["hooks"][0]["asyncRewake"] = true.into();
-    let mut settings = vec![on("PermissionRequest", group(&command, DAY)), on("Stop", stop)];
+    let mut settings = vec![
+        on("PermissionRequest", group(&command, DAY)),
+        on("SessionStart", with_listener(group(&command, QUICK), &command)),
+        on("UserPromptSubmit", with_listener(group(&command, QUICK), &command)),
+        on("Stop", with_listener(group(&format!("{command} --no-wait"), QUICK), &command)),
+    ];
     let quick = [
-        "UserPromptSubmit",
+        "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
         "Notification",
@@ -65,28 +89,99 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
     ]
 }
 
+/// Adds a hook that runs in the background and may start a new turn. It outlasts an error, a stop and Esc,
+/// after which no other hook runs.
+fn with_listener(mut group: Value, command: &str) -> Value {
+    let listener = json!({
+        "type": "command",
+        "command": format!("{command} --listen"),
+        "timeout": 365 * DAY,
+        "asyncRewake": true,
+        "rewakeSummary": "A message from your phone",
+        "rewakeMessage": "Through farhail:",
+    });
+    group["hooks"] = json!([group["hooks"][0], listener]);
+    group
+}
+
+#[derive(Deserialize)]
+struct BackgroundTask {
+    id: String,
+    #[serde(default)]
+    description: String,
+}
+
+fn background_jobs(payload: &Payload) -> Vec<Job> {
+    let tasks: Vec<BackgroundTask> = payload.get("background_tasks").unwrap_or_default();
+    tasks.into_iter().map(|BackgroundTask { id, description }| Job { id, description }).collect()
+}
+
+/// Whether the end of this subagent is worth no word. One without a type has summed up the conversation. One
+/// in the background wakes its parent, whose turn then ends with the result.
+fn is_internal(payload: &Payload) -> bool {
+    payload.get::<String>("agent_type").is_some_and(|kind| kind.is_empty())
+        || background_jobs(payload).iter().any(|job| job.id == payload.text("agent_id"))
+}
+
 struct ClaudeCode;
 
 impl Hooks for ClaudeCode {
     fn event(&self, payload: &Payload) -> serde_json::Result<Event> {
         let call = || ToolCall::read(payload, Some(&EDIT_TOOLS));
+        let ended = |end| {
+            Event::TurnEnded(Ending { jobs: background_jobs(payload), ..convention::ending(payload, end) })
+        };
         Ok(match (convention::event_name(payload).as_str(), payload.text("tool_name").as_str()) {
             ("permissionrequest", Questions::TOOL) => Event::Prompt(Box::new(Questions(call()?.input))),
             ("permissionrequest", Plan::TOOL) => Event::Prompt(Box::new(Plan(call()?.input))),
-            ("permissionrequest", _) => call()?.permission(),
+            ("permissionrequest", tool) => {
+                let suggestion = suggestions::read(payload, tool);
+                Event::Permission(Box::new(Permission { suggestion, ..call()?.permission() }))
+            }
+            ("pretooluse", Questions::TOOL) => {
+                Event::ToolBegan { call: Questions(call()?.input).outline(), question: None }
+            }
+            ("pretooluse", Plan::TOOL) => Event::ToolBegan { call: Plan::outline(), question: None },
             ("posttooluse" | "posttoolusefailure", Questions::TOOL) => Questions(call()?.input).ran(),
             ("posttooluse" | "posttoolusefailure", Plan::TOOL) => Plan::ran(),
-            ("posttooluse" | "posttoolusefailure", _) => call()?.ran(),
-            ("notification", _) => {
-                convention::notification(payload, &["permission_prompt", "elicitation_dialog"])
+            ("userpromptsubmit", _)
+                if OWN_PROMPTS.iter().any(|own| payload.text("prompt").starts_with(own)) =>
+            {
+                Event::Woken
             }
-            _ => convention::event(payload)?,
+            ("notification", _) if MERE_NEWS.contains(&payload.text("notification_type").as_str()) => {
+                Event::Other
+            }
+            ("notification", _) => Event::Waiting(convention::waiting(payload)),
+            ("stop", _) => ended(TurnEnd::Finished),
+            ("stopfailure", _) if payload.text("error") == "rate_limit" => ended(TurnEnd::Limited),
+            ("stopfailure", _) => ended(TurnEnd::Failed),
+            ("subagentstop", _) if is_internal(payload) => Event::SubagentEnded(String::new()),
+            _ => convention::event(payload, Some(&EDIT_TOOLS))?,
         })
     }
 
-    /// Only the terminal interface wakes up for a hook that ran in the background.
-    fn resume(&self, _: &Payload) -> Resume {
-        if was_started_as("cli") { Resume::InBackground } else { Resume::Never }
+    /// Only the terminal interface wakes up for a hook that ran in the background. The hook for an error does
+    /// not run there.
+    fn resume(&self, payload: &Payload) -> Resume {
+        let can_wait = was_started_as("cli") && convention::event_name(payload) != "stopfailure";
+        if can_wait { Resume::InBackground } else { Resume::Never }
+    }
+
+    fn disowns_hook_text(&self) -> bool {
+        true
+    }
+
+    fn unreported_ending(&self, record: &Record) -> Option<Ending> {
+        status::was_interrupted(record).then(|| Ending::new(TurnEnd::Aborted, ""))
+    }
+
+    fn limit_reset(&self, record: &Record) -> Option<Time> {
+        status::limit_reset(record)
+    }
+
+    fn is_deliberate(&self, payload: &Payload) -> bool {
+        ["prompt_input_exit", "logout"].contains(&payload.text("reason").as_str())
     }
 
     /// A background hook starts a new turn by exiting with status 2. Its stderr becomes the prompt.

@@ -3,16 +3,23 @@
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::client::views::reply_text;
-use crate::domain::form::Form;
+use crate::domain::form::{self, Effect, Form, Mode};
+use crate::domain::grant::GrantOffer;
+use crate::domain::ids::Digest;
 use crate::domain::message::Content;
 use crate::domain::text::Text;
-use crate::hosts::hook::request::Fingerprint;
-use crate::hosts::hook::{Decision, Event, Field, Hook, Prompt, Result, decide};
+use crate::hosts::hook::request::{Fingerprint, Outline};
+use crate::hosts::hook::{Decision, Event, Field, Hook, Prompt, Result, Verdict, decide};
 
 const UNANSWERED: &str = "(No answer: the user did not reply to this question in time.)";
+/// The modes that a plan can start in: each one's name, its choice, and what it lets run unasked.
+const PLAN_MODES: [(&str, &str, &str); 2] = [
+    ("acceptEdits", "Approve, accept edits", "edits and file commands in the project"),
+    ("auto", "Approve in auto mode", "whatever auto mode allows"),
+];
 
 /// The input of the tool by which the model asks the person questions.
 pub struct Questions(pub Value);
@@ -44,11 +51,17 @@ impl Questions {
     pub fn ran(&self) -> Event {
         let answers = self.0["answers"].as_object().into_iter().flat_map(Map::values);
         let answers = answers.filter_map(Value::as_str).map(str::to_owned).collect();
-        Event::ToolRan { call: self.fingerprint(), answers }
+        Event::ToolRan { call: self.outline(), has_failed: false, answers }
     }
 
-    fn fingerprint(&self) -> Fingerprint {
-        Fingerprint { tool: Self::TOOL.into(), stable_input: self.0["questions"].clone() }
+    pub fn outline(&self) -> Outline {
+        let questions = &self.0["questions"];
+        let fingerprint = Fingerprint { tool: Self::TOOL.into(), stable_input: questions.clone() };
+        Outline {
+            fingerprint,
+            command: None,
+            subject: questions[0]["question"].as_str().unwrap_or_default().into(),
+        }
     }
 }
 
@@ -59,15 +72,15 @@ impl Prompt for Questions {
     async fn relay(&self, hook: &Hook) -> Result<Option<Decision>> {
         let questions = Vec::<Question>::deserialize(&self.0["questions"]).unwrap_or_default();
         let fields = (1..).zip(&questions).map(|(number, question)| question.field(number, questions.len()));
-        let given = hook.ask_each(&self.fingerprint(), fields.collect()).await?;
-        if given.is_empty() {
-            return Ok(None);
-        }
+        let given = match hook.ask(&self.outline().fingerprint, fields.collect()).await? {
+            Verdict::Answered(given) => given,
+            unanswered => return Ok(unanswered.stop()),
+        };
         let texts = given.iter().map(|answer| reply_text(&answer.reply, &hook.home));
         let texts = texts.chain(std::iter::repeat(UNANSWERED.to_owned()));
         let mut input = self.0.clone();
         input["answers"] = questions.into_iter().map(|question| question.question).zip(texts).collect();
-        Ok(Some(Decision::Allow { input: Some(input) }))
+        Ok(Some(Decision::Allow { input: Some(input), permissions: None }))
     }
 }
 
@@ -93,12 +106,25 @@ impl Plan {
     pub const TOOL: &str = "ExitPlanMode";
 
     pub fn ran() -> Event {
-        Event::ToolRan { call: Self::fingerprint(), answers: Vec::new() }
+        Event::ToolRan { call: Self::outline(), has_failed: false, answers: Vec::new() }
     }
 
     /// No part of this tool's input is the same before and after the call.
-    fn fingerprint() -> Fingerprint {
-        Fingerprint { tool: Self::TOOL.into(), stable_input: Value::Null }
+    pub fn outline() -> Outline {
+        let fingerprint = Fingerprint { tool: Self::TOOL.into(), stable_input: Value::Null };
+        Outline { fingerprint, command: None, subject: String::new() }
+    }
+
+    fn form() -> Form {
+        let modes = PLAN_MODES.map(|(mode, label, covers)| {
+            let offer = GrantOffer { key: Digest::of(&mode), covers: covers.into(), is_final: true };
+            form::Choice::new(label, Effect::Grant(offer))
+        });
+        let choices = [form::Choice::new("Approve", Effect::Allow)].into_iter().chain(modes);
+        Form {
+            mode: Mode::Approval,
+            choices: choices.chain([form::Choice::new("Keep planning", Effect::Refuse)]).collect(),
+        }
     }
 }
 
@@ -111,8 +137,14 @@ impl Prompt for Plan {
             None => "It has a plan, which only the desk shows, and wants to start on it.",
         });
         let content = Content { title: Some("plan".into()), details, ..Content::new(body) };
-        let field = Field { content, form: Form::approval("Approve", "Keep planning"), request: None };
-        let answer = hook.ask(&Self::fingerprint(), field).await?;
-        Ok(answer.map(|answer| decide(&answer, Some(self.0.clone()))))
+        let field = Field { content, form: Self::form(), request: None };
+        let answer = match hook.ask(&Self::outline().fingerprint, vec![field]).await? {
+            Verdict::Answered(mut answers) => answers.remove(0),
+            unanswered => return Ok(unanswered.stop()),
+        };
+        let mode = PLAN_MODES.iter().find(|(_, label, _)| answer.picked == [*label]);
+        let permissions =
+            mode.map(|(mode, ..)| json!([{ "type": "setMode", "mode": mode, "destination": "session" }]));
+        Ok(Some(decide(&answer, Some(self.0.clone()), permissions)))
     }
 }

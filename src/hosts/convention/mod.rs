@@ -6,10 +6,19 @@ mod tools;
 
 use serde_json::{Value, json};
 
-use super::hook::{Decision, Ending, EndingKind, Event, Origin, Output, Payload};
+use super::hook::{Decision, Ending, Event, Origin, Output, Payload};
 use super::install::Edit;
+use crate::domain::activity::TurnEnd;
+use crate::domain::session::STOPPED;
 
 pub use tools::{EditTools, ToolCall};
+
+/// Ends a hook's command in a host that would block on the shell's failure to find farhail.
+pub const OR_SUCCEED: &str = " || exit 0";
+/// After a session ends for one of these reasons, the host's process goes on with another conversation.
+const HANDOVERS: [&str; 5] = ["clear", "resume", "new", "fork", "reload"];
+/// What the desk shows when a stop is enforced.
+const STOP_REASON: &str = "Stopped through farhail.";
 
 /// Builds a group of one hook for a host's settings. The unit of `timeout` is the host's own.
 pub fn group(command: &str, timeout: u64) -> Value {
@@ -24,7 +33,9 @@ pub fn on(event: &'static str, item: Value) -> Edit {
 /// Recognises a hook that runs any copy of farhail, or a group that holds only such hooks.
 fn is_our_hook(item: &Value) -> bool {
     let runs_us = |command: &str| {
-        shlex::split(command).is_some_and(|words| matches!(&words[..], [program, .., verb, _] if program.contains("farhail") && verb == "hook"))
+        let words = shlex::split(command.trim_end_matches(OR_SUCCEED)).unwrap_or_default();
+        let words: Vec<_> = words.iter().filter(|word| !word.starts_with("--")).collect();
+        matches!(words[..], [program, .., verb, _] if program.contains("farhail") && verb == "hook")
     };
     let is_our_group = |hooks: &Vec<Value>| !hooks.is_empty() && hooks.iter().all(is_our_hook);
     item["command"].as_str().is_some_and(runs_us) || item["hooks"].as_array().is_some_and(is_our_group)
@@ -35,6 +46,7 @@ pub fn origin(payload: &Payload) -> Origin {
         conversation: payload.text("session_id"),
         subagent: payload.text("agent_id"),
         folder: payload.text("cwd").into(),
+        transcript: payload.get("transcript_path"),
     }
 }
 
@@ -45,49 +57,83 @@ pub fn event_name(payload: &Payload) -> String {
 
 /// Reads the events that mean the same in every host. Permission requests are not among them, because
 /// a host's module must opt in to having its prompts answered.
-pub fn event(payload: &Payload) -> serde_json::Result<Event> {
+pub fn event(payload: &Payload, edit_tools: Option<&'static EditTools>) -> serde_json::Result<Event> {
+    let call = || ToolCall::read(payload, edit_tools);
     Ok(match event_name(payload).as_str() {
-        "userpromptsubmit" => Event::TurnBegan,
-        "posttooluse" | "posttoolusefailure" => ToolCall::read(payload, None)?.ran(),
-        "stop" => ended(
+        "sessionstart" => Event::SessionBegan,
+        "userpromptsubmit" => Event::Prompted(payload.text("prompt")),
+        "pretooluse" => call()?.began(),
+        "posttooluse" => call()?.ran(payload.get("is_error") == Some(true)),
+        "posttoolusefailure" => call()?.ran(true),
+        "stop" => Event::TurnEnded(ending(
             payload,
             match payload.text("status").as_str() {
-                "aborted" => EndingKind::Aborted,
-                "error" => EndingKind::Failed,
-                _ => EndingKind::Finished,
+                "aborted" => TurnEnd::Aborted,
+                "error" => TurnEnd::Failed,
+                _ => TurnEnd::Finished,
             },
-        ),
-        "stopfailure" => ended(payload, EndingKind::Failed),
-        "subagentstop" => ended(payload, EndingKind::Subagent),
+        )),
+        "subagentstop" => Event::SubagentEnded(payload.text("last_assistant_message")),
+        "sessionend" if HANDOVERS.contains(&payload.text("reason").as_str()) => Event::ConversationEnded,
         "sessionend" => Event::SessionEnded,
         _ => Event::Other,
     })
 }
 
-fn ended(payload: &Payload, kind: EndingKind) -> Event {
+pub fn ending(payload: &Payload, end: TurnEnd) -> Ending {
     let said = payload.text("last_assistant_message");
-    Event::TurnEnded(Ending {
-        last_message: if said.is_empty() { payload.text("error") } else { said },
-        kind,
-    })
+    Ending::new(end, if said.is_empty() { payload.text("error") } else { said })
 }
 
-/// Reads a `Notification` event. Only the given types mean that the host is waiting for the person.
-pub fn notification(payload: &Payload, waiting_types: &[&str]) -> Event {
-    if !waiting_types.contains(&payload.text("notification_type").as_str()) {
-        return Event::Other;
-    }
+/// Reads a `Notification` event that means that the host waits for the person.
+pub fn waiting(payload: &Payload) -> String {
     let message = payload.text("message");
-    Event::Waiting(if message.trim().is_empty() { "It needs your answer.".into() } else { message })
+    if message.trim().is_empty() { "It needs your answer.".into() } else { message }
 }
 
 pub fn decision(decision: Decision) -> Output {
     let decision = match decision {
-        Decision::Allow { input: None } => json!({ "behavior": "allow" }),
-        Decision::Allow { input } => json!({ "behavior": "allow", "updatedInput": input }),
+        Decision::Allow { input, permissions } => {
+            let fields = [
+                ("behavior", Some("allow".into())),
+                ("updatedInput", input),
+                ("updatedPermissions", permissions),
+            ];
+            fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        }
         Decision::Deny { reason } => json!({ "behavior": "deny", "message": reason }),
+        Decision::Stop => json!({ "behavior": "deny", "message": STOPPED, "interrupt": true }),
     };
     json!({ "hookSpecificOutput": { "hookEventName": "PermissionRequest", "decision": decision } }).into()
+}
+
+/// Ends the turn before or after a tool call. Ending it does not refuse the call, so both are needed.
+pub fn halt(payload: &Payload) -> Option<Output> {
+    let mut output = match event_name(payload).as_str() {
+        "pretooluse" => refusal(),
+        "posttooluse" => json!({}),
+        _ => return None,
+    };
+    (output["continue"], output["stopReason"]) = (false.into(), STOP_REASON.into());
+    Some(output.into())
+}
+
+/// Refuses the call that is about to run, because the person has stopped the agent.
+pub fn refusal() -> Value {
+    ruling("deny", STOPPED)
+}
+
+/// Makes the host ask about the call that is about to run, whatever its rules say.
+pub fn forced_prompt() -> Output {
+    ruling("ask", "The grant given through farhail does not cover this.").into()
+}
+
+fn ruling(decision: &str, reason: &str) -> Value {
+    json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    } })
 }
 
 pub fn context(payload: &Payload, text: &str) -> Output {

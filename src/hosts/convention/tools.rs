@@ -3,8 +3,11 @@
 use serde_json::{Map, Value};
 
 use crate::domain::request::{Change, Shell, ShellCommand};
-use crate::hosts::hook::request::{FileEdit, Fingerprint, Grantable, Permission};
+use crate::hosts::hook::request::{FileEdit, Fingerprint, Outline, Permission};
 use crate::hosts::hook::{Event, Payload};
+
+/// The fields that best say what a call acts on, the best first.
+const SUBJECTS: [&str; 7] = ["file_path", "url", "query", "pattern", "path", "description", "question"];
 
 /// A host's tools that change one file, and the keys of their input. Such a tool may also have a
 /// whole file in `content`, or a list of replacements in `edits`.
@@ -26,17 +29,24 @@ impl ToolCall {
         Ok(Self { tool: payload.text("tool_name"), input: payload.value("tool_input")?, edit_tools })
     }
 
-    /// Returns the event that asks permission for this call.
-    pub fn permission(&self) -> Event {
-        if self.tool.is_empty() { Event::Other } else { Event::Permission(self.parts().into()) }
+    pub fn began(&self) -> Event {
+        Event::ToolBegan { call: self.outline(), question: None }
     }
 
-    /// Returns the event that says that this call has finished.
-    pub fn ran(&self) -> Event {
-        Event::ToolRan { call: self.fingerprint(), answers: Vec::new() }
+    pub fn ran(&self, has_failed: bool) -> Event {
+        Event::ToolRan { call: self.outline(), has_failed, answers: Vec::new() }
     }
 
-    pub fn parts(&self) -> Permission {
+    pub fn outline(&self) -> Outline {
+        let subject = SUBJECTS.iter().find_map(|key| self.input[key].as_str()).unwrap_or_default().into();
+        Outline {
+            fingerprint: self.fingerprint(),
+            command: self.input["command"].as_str().map(Into::into),
+            subject,
+        }
+    }
+
+    pub fn permission(&self) -> Permission {
         let mut input = match &self.input {
             Value::Object(input) => input.clone(),
             other => Map::from_iter([("input".into(), other.clone())]),
@@ -49,7 +59,9 @@ impl ToolCall {
             command,
             edit,
             other_input: input,
-            grantable: self.grantable(),
+            paths: self.edit().map(|(_, path)| path.into()).into_iter().collect(),
+            essence: self.essence(),
+            suggestion: None,
         }
     }
 
@@ -69,15 +81,12 @@ impl ToolCall {
         Fingerprint { tool: self.tool.clone(), stable_input }
     }
 
-    fn grantable(&self) -> Grantable {
-        if let Some((_, path)) = self.edit() {
-            return Grantable::File(path.into());
-        }
+    fn essence(&self) -> Value {
         let mut input = self.input.clone();
         // A command's description is only the model's comment on it, and changes from call to call.
         let is_shell = ["bash", "powershell"].contains(&self.tool.to_ascii_lowercase().as_str());
         input.as_object_mut().filter(|_| is_shell).and_then(|input| input.shift_remove("description"));
-        Grantable::SameInput(input)
+        input
     }
 
     /// If this call edits a file, returns the keys of its input and the file's path.

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::contract::Dialog;
+use super::contract::{Decision, Dialog};
 use super::request::Fingerprint;
 use super::{Hook, Result};
-use crate::client::{Inquiry, Presence};
+use crate::client::{Inquiry, Presence, Session};
 use crate::domain::form::{Answer, Form};
-use crate::domain::message::Content;
+use crate::domain::message::{Content, Priority};
 use crate::domain::presence::{HostEvent, HostEventKind};
 use crate::domain::request::Request;
 use crate::domain::time::{millis, minutes};
 use crate::platform::os::Interrupts;
-use crate::protocol::{ErrorCode, Locate, Progress, Settle};
+use crate::platform::process;
+use crate::protocol::{Advised, Closure, ErrorCode, Locate, Progress, Report, Settle};
 
 /// A host without a dialog is stuck for as long as its hook waits, so the wait is cut short.
 const HEADLESS_TIMEOUT: Duration = minutes(15);
@@ -25,39 +26,43 @@ pub struct Field {
     pub request: Option<Box<Request>>,
 }
 
-enum Asked {
-    Answered(Box<Answer>),
+pub enum Verdict {
+    /// There is at least one answer. There are fewer than the fields if time ran out on the way.
+    Answered(Vec<Answer>),
     TimedOut,
-    /// The desk has taken over, or the host has ended.
+    /// The desk has taken over, or the host has ended. Any earlier answers are void, since the desk answers
+    /// the whole prompt.
     Overtaken,
+    /// The person has stopped the agent.
+    Stopped,
+}
+
+impl Verdict {
+    /// The decision that stops the turn, if the person has ordered that.
+    pub fn stop(&self) -> Option<Decision> {
+        matches!(self, Self::Stopped).then_some(Decision::Stop)
+    }
 }
 
 impl Hook {
-    /// Returns `None` if time runs out or the desk takes over first.
-    pub(in crate::hosts) async fn ask(&self, call: &Fingerprint, field: Field) -> Result<Option<Answer>> {
-        Ok(self.ask_each(call, vec![field]).await?.pop())
-    }
-
-    /// Asks for each field in turn. If one times out, the answers before it are still returned. If the
-    /// desk takes over, none are, since the desk then answers the whole prompt.
-    pub(in crate::hosts) async fn ask_each(
-        &self,
-        call: &Fingerprint,
-        fields: Vec<Field>,
-    ) -> Result<Vec<Answer>> {
+    /// Asks for each field in turn.
+    pub(in crate::hosts) async fn ask(&self, call: &Fingerprint, fields: Vec<Field>) -> Result<Verdict> {
+        let key = call.key(&self.scope());
+        self.record.update(|record| record.relayed.push(key.clone()));
         let mut answers = Vec::new();
         for field in fields {
-            match self.ask_field(call, field, !answers.is_empty()).await? {
-                Asked::Answered(answer) => answers.push(*answer),
-                Asked::TimedOut => break,
-                Asked::Overtaken => return Ok(Vec::new()),
+            match self.ask_field(&key, field, !answers.is_empty()).await? {
+                Verdict::Answered(answer) => answers.extend(answer),
+                Verdict::TimedOut => break,
+                verdict => return Ok(verdict),
             }
         }
-        Ok(answers)
+        Ok(if answers.is_empty() { Verdict::TimedOut } else { Verdict::Answered(answers) })
     }
 
-    /// A field that `follows_an_answer` is sent at once, since the person has their phone in hand.
-    async fn ask_field(&self, call: &Fingerprint, field: Field, follows_an_answer: bool) -> Result<Asked> {
+    /// A field that `follows_an_answer` is sent at once and makes no sound, since the person has their phone
+    /// in hand.
+    async fn ask_field(&self, key: &str, field: Field, follows_an_answer: bool) -> Result<Verdict> {
         let dialog = self.hooks.dialog(&self.payload);
         let (longest, at_once) = match dialog {
             Dialog::Alongside => (Duration::MAX, follows_an_answer),
@@ -65,36 +70,59 @@ impl Hook {
             Dialog::Absent { ask_at_once } => (HEADLESS_TIMEOUT, ask_at_once || follows_an_answer),
         };
         let timeout = self.settings().prompt_timeout.0.min(longest);
-        let key = call.key(&self.scope());
-        let watch = HostEvent { at_once, ..self.watch(HostEventKind::Prompt, key.clone()) };
-        let (session, leased) = (self.session(Presence::Waiting)?, self.session(Presence::Leased)?);
+        let watch = HostEvent { kind: HostEventKind::Prompt, scope: self.scope(), key: key.into(), at_once };
+        let session = self.session(Presence::Waiting)?;
         let mut interrupts = Interrupts::catch().map_err(|error| ErrorCode::Internal.because(error))?;
-        // The lease keeps the agent listed as present after this process has exited.
-        leased.call(crate::protocol::Renew { hold_ms: 0 }).await?;
-        let Field { content, form, request } = field;
+        let Field { mut content, form, request } = field;
+        if follows_an_answer {
+            content.priority = Priority::Low;
+        }
         let inquiry =
             Inquiry { bound: true, watch: Some(watch), request, ..Inquiry::new(content, form, timeout) };
-        let await_return = Locate { set_away: None, hold_ms: millis(timeout + minutes(1)) };
-        let waited = tokio::select! {
-            waited = session.ask(inquiry, timeout) => Some(waited?),
-            _ = leased.call(await_return), if dialog == Dialog::AfterHook => None,
-            _ = interrupts.next() => None,
-            () = crate::platform::os::parent_death() => None,
+        let dismiss = async || {
+            self.session(Presence::Leased)?.call(Settle::Dismissed { key: key.into() }).await?;
+            Ok(Verdict::Overtaken)
         };
-        let asked = match waited {
-            Some(waited) => {
-                let has_timed_out = waited.reply.progress == Progress::Timeout;
-                let progress = session.conclude(waited).await?.reply.progress;
-                session.acknowledge(progress.handed()).await;
-                match progress {
-                    Progress::Answered { answer, .. } => Asked::Answered(answer),
-                    _ if has_timed_out => Asked::TimedOut,
-                    _ => Asked::Overtaken,
-                }
-            }
-            None => leased.call(Settle::Dismissed { key }).await.map(|_| Asked::Overtaken)?,
+        let verdict = tokio::select! {
+            waited = session.ask(inquiry, timeout) => conclude(&session, waited?).await,
+            () = self.await_return(), if dialog == Dialog::AfterHook => dismiss().await,
+            _ = interrupts.next() => dismiss().await,
+            () = process::end_of(self.record.read().and_then(|record| record.host)) => Ok(Verdict::Overtaken),
         };
         session.leave().await;
-        Ok(asked)
+        verdict
     }
+
+    /// Whether no one is at the desk. If the hub cannot say, its last word stands.
+    pub(super) async fn is_unattended(&self) -> bool {
+        let located = async { self.session(Presence::Passing)?.call(Locate::default()).await };
+        located.await.map_or_else(
+            |_| self.record.read().is_some_and(|it| it.orders.is_away),
+            |it| it.reply.is_unattended,
+        )
+    }
+
+    /// Returns as soon as the person is at the desk.
+    pub(super) async fn await_return(&self) {
+        let Ok(session) = self.session(Presence::Passing) else { return };
+        loop {
+            match session.call(Locate { set_away: None, hold_ms: millis(self.longest_hold()) }).await {
+                Ok(located) if located.reply.is_unattended => {}
+                Err(error) if session.client().is_outage(&error) => {}
+                _ => return,
+            }
+        }
+    }
+}
+
+async fn conclude(session: &Session, waited: Advised<Report>) -> Result<Verdict> {
+    let has_timed_out = waited.reply.progress == Progress::Timeout;
+    let progress = session.conclude(waited).await?.reply.progress;
+    session.acknowledge(progress.handed()).await;
+    Ok(match progress {
+        Progress::Answered { answer, .. } => Verdict::Answered(vec![*answer]),
+        Progress::Closed { cause: Some(Closure::Stopped), .. } => Verdict::Stopped,
+        _ if has_timed_out => Verdict::TimedOut,
+        _ => Verdict::Overtaken,
+    })
 }

@@ -2,15 +2,19 @@
 
 use async_trait::async_trait;
 use serde_json::Value;
-use tokio::process::Command;
 
-use super::event::{Event, Origin};
+use super::event::{Ending, Event, Origin};
 use super::payload::Payload;
+use super::record::Record;
 use super::{Hook, Result};
+use crate::domain::activity::Stopping;
+use crate::domain::time::Time;
 use crate::hosts::convention;
+use crate::platform::process::Process;
 use crate::protocol::Acknowledge;
 
 /// One host's side of `farhail hook`. The default methods follow [`convention`].
+#[async_trait(?Send)]
 pub trait Hooks: Sync {
     /// Translates the host's event. After an error the hook prints nothing.
     fn event(&self, payload: &Payload) -> serde_json::Result<Event>;
@@ -21,6 +25,16 @@ pub trait Hooks: Sync {
     /// Builds the output that makes the agent carry on from the end of its turn, with `text`.
     fn continuation(&self, text: String) -> Output {
         convention::continuation(&text)
+    }
+
+    /// Starts a turn with `text` from outside, for a host that resumes by [`Resume::FromOutside`].
+    async fn start_turn(&self, _record: &Record, _text: &str) -> anyhow::Result<()> {
+        anyhow::bail!("this host takes no message from outside")
+    }
+
+    /// Tells whether the model is warned that text from a hook is not the user's.
+    fn disowns_hook_text(&self) -> bool {
+        false
     }
 
     /// Tells whether this host sent the payload, whichever host the command line names. Only a host
@@ -52,6 +66,51 @@ pub trait Hooks: Sync {
     fn context(&self, payload: &Payload, text: &str) -> Output {
         convention::context(payload, text)
     }
+
+    /// Says what an order to stop can do to a turn in this host process.
+    fn stopping(&self, _host: Option<Process>) -> Stopping {
+        Stopping::EndsTurn
+    }
+
+    /// Builds the output that enforces a stop before or after a tool call, if this event allows that.
+    fn halt(&self, payload: &Payload) -> Option<Output> {
+        convention::halt(payload)
+    }
+
+    /// Tells whether [`Self::halt`] and [`Decision::Stop`] end the turn, with no further event to say so.
+    fn halts_at_once(&self) -> bool {
+        true
+    }
+
+    /// Ends a turn from outside, where hooks cannot. Returns whether it did.
+    async fn interrupt(&self, _record: &Record) -> bool {
+        false
+    }
+
+    /// Finds an end of the present turn that the host has told no hook of.
+    fn unreported_ending(&self, _record: &Record) -> Option<Ending> {
+        None
+    }
+
+    /// Finds when the usage limit that ended the latest turn is reset.
+    fn limit_reset(&self, _record: &Record) -> Option<Time> {
+        None
+    }
+
+    /// Finds the process that shows this session at the desk, where that is not the one that runs hooks.
+    fn terminal(&self, _record: &Record) -> Option<Process> {
+        None
+    }
+
+    /// Tells whether this end of a session is known to be the person's own doing.
+    fn is_deliberate(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// Tells whether a hook runs when the host exits normally. If so, an exit without one is a death.
+    fn announces_exit(&self) -> bool {
+        true
+    }
 }
 
 /// A kind of prompt that only one host has. It reaches the person through [`Hook::ask`].
@@ -75,7 +134,7 @@ pub enum Dialog {
 }
 
 /// How the person's reply reaches an agent whose turn has ended.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Resume {
     /// The host ignores what the hook prints at the end of a turn.
     Never,
@@ -85,19 +144,22 @@ pub enum Resume {
     InBackground,
     /// The host is frozen while the hook waits, so the hook waits only while no one is at the desk.
     WhileAway,
-    /// The hook ends at once and leaves a process behind to wait. That process passes the reply on
-    /// by running the command that this function builds.
-    ByCommand(fn(conversation: &str, text: &str) -> Command),
+    /// The hook ends at once and leaves a process behind to wait, which calls [`Hooks::start_turn`].
+    FromOutside,
 }
 
 pub enum Decision {
-    /// The call may run. If there is an `input`, the host uses it in place of the call's own.
+    /// The call may run. If there is an `input`, the host uses it in place of the call's own. `permissions`
+    /// changes the host's rules or mode for the session, in the host's own format.
     Allow {
         input: Option<Value>,
+        permissions: Option<Value>,
     },
     Deny {
         reason: String,
     },
+    /// The call is refused, and the turn ends.
+    Stop,
 }
 
 /// What the hook's process gives back to the host. The default leaves the host to go on unchanged.

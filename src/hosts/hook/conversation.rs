@@ -1,20 +1,16 @@
-//! The little that hooks remember of a conversation. It is kept in files, so that a hook with
-//! nothing to tell needs no hub. If a write fails, the person only gets one message more or less.
+//! The files that last as long as one conversation, and are deleted with it.
 
 use std::fs::{self, DirEntry, File};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::domain::ids::{Digest, unguessable};
+use crate::client::Alias;
+use crate::domain::ids::unguessable;
 use crate::domain::limits;
 use crate::platform::home::Home;
 
-const TURN: &str = "turn";
-const FROM_PHONE: &str = "from-phone";
-const LAST_MESSAGE: &str = "last-message";
 const INBOX_LOCK: &str = "inbox.lock";
-const OUTAGE: &str = "outage";
 const GRANT_SECRET: &str = "grant-secret";
 const SPILLED: &str = "messages-";
 
@@ -26,11 +22,7 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn open(home: &Home, id: &str) -> Self {
-        Self {
-            folder: home.path().join("conversations").join(Digest::of(&id).0),
-            home: home.clone(),
-            inbox_lock: OnceLock::new(),
-        }
+        Self { folder: home.conversation(id), home: home.clone(), inbox_lock: OnceLock::new() }
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -48,19 +40,14 @@ impl Conversation {
         self.home.create().and_then(|()| fs::create_dir_all(&self.folder))
     }
 
-    pub fn begin_turn(&self) {
-        self.write(TURN, "\n");
-        let _ = fs::remove_file(self.folder.join(LAST_MESSAGE));
+    pub fn set_alias(&self, alias: &Alias) {
+        self.write(Alias::FILE, &serde_json::json!(alias).to_string());
     }
 
-    /// Notes that the person wrote from their phone, and so expects to hear back there.
-    pub fn owe_answer(&self) {
-        self.write(FROM_PHONE, "");
-    }
-
-    /// Tells whether [`Self::owe_answer`] was called, and clears that note.
-    pub fn take_debt(&self) -> bool {
-        fs::remove_file(self.folder.join(FROM_PHONE)).is_ok()
+    /// Whether `path` is a text that [`Self::spill`] wrote.
+    pub fn has_spilled(&self, path: &Path) -> bool {
+        let is_spilled = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SPILLED));
+        is_spilled && path.parent() == self.folder.canonicalize().ok().as_deref()
     }
 
     /// Locks the inbox until this hook ends. Returns false if another hook holds the lock.
@@ -68,31 +55,6 @@ impl Conversation {
         self.write(INBOX_LOCK, "");
         let Ok(file) = File::open(self.folder.join(INBOX_LOCK)) else { return true };
         crate::platform::os::try_lock(self.inbox_lock.get_or_init(|| file)).unwrap_or(true)
-    }
-
-    pub fn note_outage(&self) {
-        self.write(OUTAGE, "\n");
-    }
-
-    pub fn forget_outage(&self) {
-        let _ = fs::remove_file(self.folder.join(OUTAGE));
-    }
-
-    /// Returns the time since a hook last failed to reach the hub.
-    pub fn outage_age(&self) -> Option<Duration> {
-        age(&self.folder.join(OUTAGE))
-    }
-
-    pub fn turn_length(&self) -> Option<Duration> {
-        age(&self.folder.join(TURN))
-    }
-
-    pub fn keep_last_message(&self, text: &str) {
-        self.write(LAST_MESSAGE, text);
-    }
-
-    pub fn last_message(&self) -> Option<String> {
-        fs::read_to_string(self.folder.join(LAST_MESSAGE)).ok()
     }
 
     /// A random value that goes into the key of each grant. It is deleted when the conversation ends, so
@@ -135,6 +97,6 @@ fn expired_in(folder: &Path) -> impl Iterator<Item = DirEntry> {
         .filter(|entry| age(&entry.path()) > Some(limits::KEPT_FOR))
 }
 
-fn age(path: &Path) -> Option<Duration> {
+pub fn age(path: &Path) -> Option<Duration> {
     Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }

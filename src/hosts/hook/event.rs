@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::contract::Prompt;
-use super::request::{Fingerprint, Permission};
+use super::request::{Outline, Permission};
+use crate::domain::activity::TurnEnd;
 
 /// Where an event comes from.
 #[derive(Default)]
@@ -14,10 +15,21 @@ pub struct Origin {
     pub subagent: String,
     /// The agent works in this folder.
     pub folder: PathBuf,
+    pub transcript: Option<PathBuf>,
 }
 
 pub enum Event {
-    TurnBegan,
+    SessionBegan,
+    /// A turn has begun with this prompt.
+    Prompted(String),
+    /// The host has begun a turn by itself, as when a job in the background ends.
+    Woken,
+    /// A tool call is about to run, or to ask for permission. With `question`, it puts that to the person in
+    /// a dialog that no hook can answer.
+    ToolBegan {
+        call: Outline,
+        question: Option<String>,
+    },
     /// The host asks whether a tool call may run, and the hook can answer.
     Permission(Box<Permission>),
     /// The host shows some other prompt that the hook can answer.
@@ -26,26 +38,40 @@ pub enum Event {
     Waiting(String),
     /// A tool call has finished. If the tool asked questions, `answers` has the answers that it got.
     ToolRan {
-        call: Fingerprint,
+        call: Outline,
+        has_failed: bool,
         answers: Vec<String>,
     },
     /// The host reports the turn's last message separately, before the turn ends.
     Said(String),
     TurnEnded(Ending),
+    /// A subagent that its parent was waiting for has ended, with this message.
+    SubagentEnded(String),
+    /// The host's process goes on with another conversation, as after `/clear`.
+    ConversationEnded,
     SessionEnded,
+    /// The host lets this hook wait in the background, to wake the agent when the person writes.
+    Listen,
     Other,
 }
 
 pub struct Ending {
-    pub last_message: String,
-    pub kind: EndingKind,
+    pub end: TurnEnd,
+    /// The agent's last message, or the error.
+    pub message: String,
+    /// The message starts with those of the turns that it continues.
+    pub is_cumulative: bool,
+    /// What still runs in the background.
+    pub jobs: Vec<Job>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum EndingKind {
-    Finished,
-    Failed,
-    /// The person stopped the turn themselves, so they need not be told.
-    Aborted,
-    Subagent,
+pub struct Job {
+    pub id: String,
+    pub description: String,
+}
+
+impl Ending {
+    pub fn new(end: TurnEnd, message: impl Into<String>) -> Self {
+        Self { end, message: message.into(), is_cumulative: false, jobs: Vec::new() }
+    }
 }

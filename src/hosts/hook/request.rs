@@ -4,11 +4,14 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::domain::form::{Choice, Effect};
-use crate::domain::grant::GrantOffer;
+use super::record::one_line;
 use crate::domain::ids::Digest;
-use crate::domain::request::{Change, Request, RequestKind, ShellCommand};
+use crate::domain::request::{Change, Request, RequestKind, Shell, ShellCommand, relative};
+use crate::domain::risk::{Risk, Risks, Setting, speaks_of_publishing};
 use crate::domain::text::Text;
+use crate::platform::project::resolve;
+
+const MCP: &str = "mcp__";
 
 /// Every part of the call's input must be in `command`, `edit` or `other_input`, because the
 /// person approves what those three show.
@@ -17,7 +20,27 @@ pub struct Permission {
     pub command: Option<ShellCommand>,
     pub edit: Option<FileEdit>,
     pub other_input: Map<String, Value>,
-    pub grantable: Grantable,
+    /// The files that the edit writes.
+    pub paths: Vec<String>,
+    /// The input without what only comments on the call. Two calls with the same one do the same.
+    pub essence: Value,
+    pub suggestion: Option<Suggestion>,
+}
+
+/// What the host's own dialog offers to allow from now on.
+pub enum Suggestion {
+    /// Commands that start with these words. `permissions` gives the rule to the host.
+    Commands { words: Vec<String>, permissions: Value },
+    /// Any use of this tool.
+    Tool,
+}
+
+/// As much of a tool call as the trail of calls needs.
+pub struct Outline {
+    pub fingerprint: Fingerprint,
+    pub command: Option<String>,
+    /// What else it acts on, such as a path or an address.
+    pub subject: String,
 }
 
 /// Matches a prompt with the later event that says that its tool ran.
@@ -35,16 +58,8 @@ pub struct FileEdit {
     pub diff: Vec<String>,
 }
 
-/// What the person can allow for the rest of the conversation.
-pub enum Grantable {
-    /// The grant covers any edit to the file at this path.
-    File(String),
-    /// The grant covers calls of the same tool with exactly this input.
-    SameInput(Value),
-}
-
 impl Permission {
-    pub fn request(&self, folder: &Path) -> Request {
+    pub fn request(&self, folder: &Path, project: &Path) -> Request {
         let tool = self.fingerprint.tool.clone();
         let kind = match tool.to_ascii_lowercase().as_str() {
             _ if self.edit.is_some() => RequestKind::Edit,
@@ -53,46 +68,109 @@ impl Permission {
             "webfetch" | "websearch" => RequestKind::Fetch,
             _ => RequestKind::Other,
         };
-        let arguments: Vec<_> =
-            self.other_input.iter().map(|(key, value)| format!("{key}: {value:#}")).collect();
         Request {
             kind,
+            risks: self.risks(kind, folder, project),
+            arguments: self.arguments(&project.to_string_lossy()),
             tool,
             folder: folder.display().to_string(),
+            project: project.display().to_string(),
             command: self.command.clone(),
             change: self.edit.as_ref().map(|edit| edit.change.clone()),
-            arguments: arguments.join("\n"),
         }
+    }
+
+    fn risks(&self, kind: RequestKind, folder: &Path, project: &Path) -> Risks {
+        let setting = Setting { project: &resolve(project), folder, resolve: &resolve };
+        let mut risks: Risks = self.paths.iter().filter_map(|path| setting.risk_of_writing(path)).collect();
+        risks.extend(self.command.iter().flat_map(|command| setting.risks_of_command(&command.text)));
+        let publishes = kind == RequestKind::Other && speaks_of_publishing(&self.fingerprint.tool);
+        risks.extend(publishes.then_some(Risk::Publishes));
+        risks
+    }
+
+    /// The rest of the input, as lines of `name: value`.
+    fn arguments(&self, project: &str) -> String {
+        // To a host's own tools an empty or false value means nothing. To another server's it may mean much.
+        let is_foreign = self.fingerprint.tool.starts_with(MCP);
+        let (mut lines, mut empty) = (Vec::new(), Vec::new());
+        for (name, value) in &self.other_input {
+            match value {
+                Value::Null => {}
+                Value::Bool(false) if !is_foreign => {}
+                _ if is_empty(value) => empty.extend(is_foreign.then(|| plain_name(name))),
+                Value::String(path) if !is_foreign && name.ends_with("path") => {
+                    write_field(&mut lines, "", name, &relative(path, project).into());
+                }
+                _ => write_field(&mut lines, "", name, value),
+            }
+        }
+        lines.extend((!empty.is_empty()).then(|| format!("(left empty: {})", empty.join(", "))));
+        lines.join("\n")
+    }
+
+    pub fn is_sh(&self) -> bool {
+        self.command.as_ref().is_some_and(|command| command.shell == Shell::Sh)
     }
 
     pub fn diff(&self) -> Option<Text> {
         let edit = self.edit.as_ref().filter(|edit| !edit.diff.is_empty())?;
         Some(Text::code_in("diff", &edit.diff.join("\n")))
     }
+}
 
-    /// The key of the grant that would cover this call. `secret` is the conversation's own.
-    pub fn grant_key(&self, folder: &Path, secret: &str) -> Digest {
-        let folder = folder.to_string_lossy();
-        match &self.grantable {
-            Grantable::File(path) => Digest::of(&(secret, "edit", folder, path)),
-            Grantable::SameInput(input) => {
-                Digest::of(&(secret, &self.fingerprint.tool, folder, sorted(input)))
-            }
+fn is_empty(value: &Value) -> bool {
+    value == "" || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+}
+
+/// A name as it is written, unless it could pass for more than a name.
+fn plain_name(name: &str) -> String {
+    if name.contains(|c: char| c.is_whitespace() || c == ':') { format!("{name:?}") } else { name.into() }
+}
+
+/// Writes text as it is, without JSON's escapes. What is within a value is indented, so that it cannot pass
+/// for another field.
+fn write_field(lines: &mut Vec<String>, indent: &str, name: &str, value: &Value) {
+    let (head, deeper) = (format!("{indent}{}:", plain_name(name)), format!("{indent}  "));
+    match value {
+        Value::String(text) if text.contains('\n') => {
+            lines.push(head);
+            lines.extend(text.split('\n').map(|line| format!("{deeper}| {line}")));
         }
+        Value::String(text) if !text.is_empty() && text.trim() == text => {
+            lines.push(format!("{head} {text}"))
+        }
+        Value::Object(fields) if !fields.is_empty() => {
+            lines.push(head);
+            fields.iter().for_each(|(name, value)| write_field(lines, &deeper, name, value));
+        }
+        Value::Array(items) if !items.is_empty() => {
+            lines.push(head);
+            (1..)
+                .zip(items)
+                .for_each(|(number, item)| write_field(lines, &deeper, &format!("{number}"), item));
+        }
+        other => lines.push(format!("{head} {other}")),
     }
+}
 
-    /// The choice that gives the grant with this key.
-    pub fn grant_choice(&self, key: Digest) -> Choice {
-        let (label, covers) = match self.grantable {
-            Grantable::File(_) => ("Allow edits to this file", "any further change to this one file"),
-            Grantable::SameInput(_) => {
-                ("Allow same in this conversation", "exactly this request again, in this folder")
-            }
+impl Outline {
+    /// One line for the trail, such as `$ npm test` or `Edit src/cart.ts`.
+    pub fn summary(&self, project: &Path) -> String {
+        let tool = &self.fingerprint.tool;
+        let line = match &self.command {
+            // The mark of a prompt also makes the masking read it as a command.
+            Some(command) => match command.trim().split_once('\n') {
+                Some((first, _)) => format!("$ {first} …"),
+                None => format!("$ {}", command.trim()),
+            },
+            None => format!(
+                "{} {}",
+                tool.trim_start_matches(MCP),
+                relative(&self.subject, &project.to_string_lossy())
+            ),
         };
-        Choice::new(
-            label,
-            Effect::Grant(GrantOffer { key, covers: format!("{covers}, until the conversation ends") }),
-        )
+        one_line(&line, 120)
     }
 }
 
@@ -115,7 +193,7 @@ impl FileEdit {
     }
 }
 
-fn sorted(value: &Value) -> Value {
+pub fn sorted(value: &Value) -> Value {
     let mut value = value.clone();
     value.sort_all_objects();
     value

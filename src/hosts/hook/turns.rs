@@ -1,179 +1,148 @@
-//! The end of a turn: telling the person, and carrying their reply back.
-
-use std::process::Stdio;
-use std::time::Duration;
+//! The beginning and the end of a turn, and of a session.
 
 use super::contract::{Output, Resume};
-use super::event::{Ending, EndingKind, Origin};
-use super::payload::Payload;
-use super::{Hook, Result, with_hooks};
-use crate::client::{self, Notice, Presence, Session};
-use crate::domain::ids::{Digest, RequestId};
-use crate::domain::inbound::{About, Shelf};
-use crate::domain::limits;
+use super::event::Ending;
+use super::messages::is_relayed;
+use super::record::{Starter, masked_message};
+use super::{Duty, Hook, Result};
+use crate::client::{self, Notice, Presence};
+use crate::domain::activity::{Phase, TurnEnd};
+use crate::domain::ids::Digest;
 use crate::domain::message::Content;
 use crate::domain::presence::{HostEvent, HostEventKind};
-use crate::domain::secrets;
 use crate::domain::text::Text;
-use crate::domain::time::millis;
-use crate::platform::{child, os};
-use crate::protocol::{Acknowledge, ErrorCode, InboxMessage, Locate, ReadInbox, Settle};
-
-/// Longer text goes into a file. The strictest host cuts a hook's text at 10,000 characters.
-const MOST_BYTES: usize = 9000;
+use crate::platform::clock;
+use crate::protocol::{Leave, Settle};
 
 impl Hook {
-    pub(super) async fn end_turn(&self, ending: Ending) -> Result<Output> {
-        let resume = self.hooks.resume(&self.payload);
-        let can_continue = ending.kind == EndingKind::Finished && !matches!(resume, Resume::Never);
-        if self.has_hub() {
-            let session = self.session(Presence::Leased)?;
-            let unread = session.call(Settle::TurnEnd { scope: self.scope() }).await?.advice.unread;
-            if can_continue
-                && unread > 0
-                && let Some(messages) = self.messages(&session, None).await?
-            {
-                return Ok(self.go_on(messages));
-            }
-        }
-        let length = self.conversation.turn_length().filter(|_| ending.kind != EndingKind::Subagent);
-        let is_owed = ending.kind != EndingKind::Subagent && self.conversation.take_debt();
-        let is_news = match ending.kind {
-            EndingKind::Aborted => false,
-            EndingKind::Failed => true,
-            EndingKind::Finished if is_owed => true,
-            EndingKind::Finished if length.is_some_and(|length| length >= self.settings().short_turn.0) => {
-                true
-            }
-            EndingKind::Finished | EndingKind::Subagent => {
-                self.home.is_away() || client::is_connected(&self.home) && self.whereabouts().await?.is_away
-            }
-        };
-        if !is_news || !self.reaches_someone() {
-            return Ok(Output::default());
-        }
-        let session = self.session(Presence::Leased)?;
-        let notice = self.notice(ending, length, is_owed);
-        let id = notice.id.clone();
-        session.notify(notice).await?;
-        if can_continue { self.await_reply(resume, &session, id).await } else { Ok(Output::default()) }
-    }
-
-    fn notice(&self, ending: Ending, length: Option<Duration>, at_once: bool) -> Notice {
-        let what = match ending.kind {
-            EndingKind::Subagent => "Finished a subtask",
-            EndingKind::Failed => "Stopped by an error",
-            EndingKind::Finished | EndingKind::Aborted => "Finished",
-        };
-        let took = length.map_or(String::new(), |length| {
-            format!(" after {}", humantime::format_duration(Duration::from_secs(length.as_secs())))
+    /// `prompt` is absent if the host has begun the turn by itself.
+    pub(super) async fn begin_turn(&self, prompt: Option<&str>) -> Result<Output> {
+        let is_typed = prompt.is_some_and(|prompt| !is_relayed(prompt));
+        // A subagent's prompt is its parent's, and begins no turn of the person's.
+        let has_begun = self.scope().is_empty().then(|| {
+            self.record.update(|record| match prompt {
+                Some(prompt) if is_typed => record.begin_turn(Starter::Desk, prompt, clock::now()),
+                _ if record.activity.phase.is_in_turn() => record.carry_on("", clock::now()),
+                _ => record.begin_turn(Starter::Host, "", clock::now()),
+            })
         });
-        let said = [Some(ending.last_message), self.conversation.last_message()]
-            .into_iter()
-            .flatten()
-            .find(|text| !text.trim().is_empty());
-        let text = secrets::clip(&said.unwrap_or("It left no message.".into()), limits::TEXT_BYTES / 2);
-        let watch =
-            HostEvent { at_once, ..self.watch(HostEventKind::TurnEnd, Digest::of(&(self.scope(), &text)).0) };
-        Notice {
-            watch: Some(watch),
-            ..Content { title: Some(format!("{what}{took}")), ..Content::new(Text::markdown(text)) }.into()
+        if has_begun.is_some() && self.hooks.resume(&self.payload) == Resume::FromOutside {
+            self.leave_listener();
         }
+        if is_typed {
+            self.settle_turn(Settle::Turn { scope: self.scope() }).await?;
+        }
+        self.hand_over_messages().await
     }
 
-    async fn await_reply(&self, resume: Resume, session: &Session, notice: RequestId) -> Result<Output> {
-        let reply = self.messages(session, Some(notice.clone()));
-        let reply = match resume {
-            Resume::Never | Resume::WithoutWaiting => None,
-            Resume::InBackground => tokio::select! {
-                reply = reply => reply?,
-                () = os::parent_death() => None,
-            },
-            Resume::ByCommand(_) => self
-                .leave_waiter(&notice)
-                .map(|()| None)
-                .map_err(|error| ErrorCode::Internal.because(error))?,
-            // `Locate` returns as soon as the person is at the desk.
-            Resume::WhileAway => tokio::select! {
-                reply = reply => reply?,
-                _ = session.call(Locate { set_away: None, hold_ms: millis(self.settings().reply_window.0) }) => None,
-            },
+    pub(super) async fn end_turn(&self, ending: &Ending, duty: Duty) -> Result<Output> {
+        let resume = self.hooks.resume(&self.payload);
+        let Some(before) = self.record.read().filter(|it| !it.has_just_ended_with(ending, clock::now()))
+        else {
+            return Ok(Output::default());
         };
-        Ok(reply.map(|reply| self.go_on(reply)).unwrap_or_default())
-    }
-
-    fn go_on(&self, (text, handed): (String, Acknowledge)) -> Output {
-        self.conversation.begin_turn();
-        Output { handed, ..self.hooks.continuation(text) }
-    }
-
-    /// Starts a process that outlives this hook and runs [`run_waiter`].
-    fn leave_waiter(&self, notice: &RequestId) -> std::io::Result<()> {
-        let mut command = std::process::Command::new(crate::platform::os::own_program()?);
-        os::detach(&mut command);
-        command
-            .args(["hook", self.host.name, "--await-reply", &self.origin.conversation, &notice.0])
-            .env(crate::platform::home::VARIABLE, self.home.path());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
-    }
-
-    /// Returns the person's unread messages as one text. If `until_settled` names a notice, this waits
-    /// for a message until that notice is settled at the desk or the reply window ends.
-    pub(super) async fn messages(
-        &self,
-        session: &Session,
-        until_settled: Option<RequestId>,
-    ) -> Result<Option<(String, Acknowledge)>> {
-        let hold = until_settled.as_ref().map_or(Duration::ZERO, |_| self.settings().reply_window.0);
-        let messages = session
-            .read_inbox(ReadInbox { hold_ms: millis(hold), until_settled, ..ReadInbox::default() })
-            .await?
-            .reply
-            .messages;
-        let mut text = messages.iter().map(|message| self.describe(message)).collect::<Vec<_>>().join("\n\n");
-        if text.len() > MOST_BYTES {
-            let path = self.conversation.spill(&text).map_err(|error| ErrorCode::Internal.because(error))?;
-            text = format!("The user has written at length from their phone. Read {}.", path.display());
-        }
-        let handed = Acknowledge {
-            entries: messages.iter().map(|message| message.id).collect(),
-            shelf: Shelf::Messages,
-        };
-        if messages.is_empty() {
-            return Ok(None);
-        }
-        self.conversation.owe_answer();
-        Ok(Some((text, handed)))
-    }
-
-    fn describe(&self, message: &InboxMessage) -> String {
-        let reply = &message.item.reply;
-        let lead = match &message.item.about {
-            About::Answer { question, .. } => {
-                format!("The user has answered your question “{question}” from their phone")
+        let can_continue = ending.end == TurnEnd::Finished && resume != Resume::Never;
+        // The person has written meanwhile, so the agent goes on and there is no end to tell of.
+        let pending = can_continue
+            && before.orders.has_messages
+            && !before.activity.is_stopped()
+            && !before.has_listener();
+        let handover = if pending { self.unread_from_the_person().await.ok().flatten() } else { None };
+        let (short_turn, is_heard) = (self.settings().short_turn.0, self.is_heard());
+        let is_listening = self.record.update(|record| {
+            if record.has_just_ended_with(ending, clock::now()) {
+                return false;
             }
-            About::Edit => "The user has edited an earlier message from their phone".into(),
-            About::Bounce => "farhail reports".into(),
-            About::Quote(quoted) => format!("The user writes from their phone, in reply to “{quoted}”"),
-            About::Nothing => "The user writes from their phone".into(),
-        };
-        format!("{lead}: {}", crate::client::views::reply_text(reply, &self.home))
+            record.end_turn(ending, short_turn, clock::now());
+            // It would be stale news by the time that a phone is paired.
+            record.activity.result.take_if(|_| !is_heard);
+            if let Some(handover) = &handover {
+                record.begin_turn(Starter::Phone, &handover.task, clock::now());
+                return false;
+            }
+            let waits = resume == Resume::InBackground || resume == Resume::WhileAway && can_continue;
+            is_heard && waits && duty == Duty::Both && self.claim_listening(record)
+        });
+        if resume == Resume::FromOutside {
+            self.leave_listener();
+        }
+        let settled = self.settle_turn(Settle::TurnEnd { scope: self.scope() }).await;
+        match handover {
+            Some(handover) => Ok(self.continuation(handover)),
+            None if is_listening == Some(true) => self.listen(resume).await,
+            None => settled.map(|()| Output::default()),
+        }
     }
-}
 
-/// Waits for a reply to `notice`, and passes it to a host that resumes by [`Resume::ByCommand`].
-pub async fn run_waiter(host: &str, conversation: &str, notice: RequestId) -> anyhow::Result<()> {
-    let ((host, hooks), payload) = (with_hooks(host)?, Payload::default());
-    let Resume::ByCommand(command) = hooks.resume(&payload) else {
-        anyhow::bail!("{} has no command that takes a reply", host.title);
-    };
-    os::become_daemon();
-    let origin = Origin { conversation: conversation.into(), ..Origin::default() };
-    let hook = Hook::new(host, hooks, payload, origin)?;
-    let session = hook.session(Presence::Leased)?;
-    if let Some((text, handed)) = hook.messages(&session, Some(notice)).await? {
-        child::run(&mut command(conversation, &text), &[], Duration::from_secs(60)).await?;
-        session.acknowledge(handed).await;
+    /// Tells the hub that a turn has begun or ended. That closes its prompts, and on the hub's own machine it
+    /// also brings the agent's own settings, which the monitor does not have.
+    async fn settle_turn(&self, settle: Settle) -> Result<()> {
+        let has_relayed = self.record.update(|record| match self.scope().is_empty() {
+            true => !std::mem::take(&mut record.relayed).is_empty(),
+            false => !record.relayed.is_empty(),
+        });
+        let is_local = !client::is_connected(&self.home);
+        if has_relayed == Some(true) || is_local && self.is_heard() {
+            self.settle(settle).await
+        } else {
+            Ok(())
+        }
     }
-    Ok(())
+
+    pub(super) async fn end_subagent(&self, message: &str) -> Result<()> {
+        let scope = self.scope();
+        let is_away = self.record.update(|record| {
+            record.activity.lose_track(|call| call.scope == scope);
+            record.activity.alert.take_if(|alert| alert.scope == scope);
+            client::is_connected(&self.home) && record.orders.is_away
+        });
+        self.settle_turn(Settle::TurnEnd { scope: scope.clone() }).await?;
+        if message.trim().is_empty() || !self.home.is_away() && is_away != Some(true) {
+            return Ok(());
+        }
+        let text = masked_message(message);
+        let key = Digest::of(&(&scope, &text)).0;
+        let watch = Some(HostEvent { kind: HostEventKind::TurnEnd, scope, key, at_once: false });
+        let content =
+            Content { title: Some("Finished a subtask".into()), ..Content::new(Text::markdown(text)) };
+        self.session(Presence::Leased)?.notify(Notice { watch, ..content.into() }).await.map(drop)
+    }
+
+    /// With `goes_on`, the host's process continues with another conversation.
+    pub(super) async fn end_conversation(&self, goes_on: bool) -> Result<()> {
+        self.conversation.forget();
+        let unreported = self.record.read().filter(|record| record.activity.phase.is_in_turn());
+        let unreported = unreported.and_then(|record| self.hooks.unreported_ending(&record));
+        let is_heard = self.is_heard();
+        self.record.update(|record| {
+            let now = clock::now();
+            let ending = unreported.or(goes_on.then(|| Ending::new(TurnEnd::Aborted, "")));
+            if let Some(ending) = ending.filter(|_| record.activity.phase.is_in_turn()) {
+                record.end_turn(&ending, Default::default(), now);
+            }
+            record.is_between_conversations = goes_on;
+            if goes_on {
+                (record.activity.task, record.activity.alert) = (String::new(), None);
+            } else {
+                let is_cut_short = record.activity.phase.is_in_turn() && !record.activity.is_stopped();
+                record.end(
+                    if is_cut_short && !self.hooks.is_deliberate(&self.payload) {
+                        Phase::Closed
+                    } else {
+                        Phase::Exited
+                    },
+                    now,
+                );
+            }
+        });
+        if !is_heard {
+            let _ = self.record.lock(false).map(|locked| (!goes_on).then(|| locked.delete()));
+            return Ok(());
+        }
+        self.settle(Settle::End).await?;
+        if !goes_on && !self.is_resting() {
+            self.session(Presence::Leased)?.call(Leave {}).await?;
+        }
+        Ok(())
+    }
 }

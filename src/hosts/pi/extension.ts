@@ -9,10 +9,11 @@ const COMMAND: [string, ...string[]] = ["farhail"];
 const APPROVE: string[] = [];
 
 interface HookOutput {
+  continue?: boolean;
   reason?: string;
   hookSpecificOutput?: {
     additionalContext?: string;
-    decision?: { behavior: "allow" | "deny"; message?: string };
+    decision?: { behavior: "allow" | "deny"; message?: string; interrupt?: boolean };
   };
 }
 
@@ -31,12 +32,12 @@ async function hook(
   ctx: ExtensionContext,
   name: string,
   fields: object = {},
-  signal?: AbortSignal,
+  { signal, flags = [] }: { signal?: AbortSignal; flags?: string[] } = {},
 ): Promise<HookOutput> {
   const session_id = ctx.sessionManager.getSessionId();
   const payload = { hook_event_name: name, session_id, cwd: ctx.cwd, headless: !ctx.hasUI, ...fields };
   try {
-    return JSON.parse(await farhail(["hook", "pi"], JSON.stringify(payload), signal));
+    return JSON.parse(await farhail(["hook", "pi", ...flags], JSON.stringify(payload), signal));
   } catch {
     return {};
   }
@@ -50,9 +51,10 @@ async function refusal(
 ): Promise<string | undefined> {
   const settled = new AbortController();
   const signal = ctx.signal ? AbortSignal.any([settled.signal, ctx.signal]) : settled.signal;
-  const phone = hook(ctx, "PermissionRequest", { tool_name, tool_input }, signal).then((output) => {
+  const phone = hook(ctx, "PermissionRequest", { tool_name, tool_input }, { signal }).then((output) => {
     const decision = output.hookSpecificOutput?.decision;
     if (!decision) throw new Error("no answer");
+    if (decision.interrupt) ctx.abort();
     return decision.behavior === "allow" ? undefined : (decision.message ?? "The user refused this.");
   });
   const desk = ctx.hasUI
@@ -71,51 +73,77 @@ async function refusal(
 }
 
 export default function (pi: ExtensionAPI): void {
-  let lastMessage = "";
+  const shutdown = new AbortController();
+  let prompt: string | undefined;
+  let ending = { last_assistant_message: "", status: "completed" };
 
   function passOn(text: string | undefined, deliverAs: "steer" | "followUp"): void {
     if (text) pi.sendUserMessage(text, { deliverAs });
   }
 
+  /** Waits in the background for the person to write, unless an earlier call still does. */
+  function listen(ctx: ExtensionContext): void {
+    const waiting = hook(ctx, "Listen", {}, { signal: shutdown.signal, flags: ["--listen"] });
+    void waiting.then((output) => passOn(output.reason, "followUp"));
+  }
+
   // pi tells its MCP servers no session id, but they inherit this variable, which farhail reads.
   // Without it the tools and the hooks would be two agents, and a reply would belong to neither.
-  pi.on("session_start", (_event, ctx) => {
+  pi.on("session_start", async (_event, ctx) => {
     process.env.PI_SESSION_ID = ctx.sessionManager.getSessionId();
     // Left by a Claude Code that started this pi, and it would take precedence.
     Reflect.deleteProperty(process.env, "CLAUDE_CODE_SESSION_ID");
+    await hook(ctx, "SessionStart");
+    listen(ctx);
   });
 
+  pi.on("before_agent_start", (event) => {
+    prompt = event.prompt;
+  });
+
+  // This also fires when pi tries a failed request again, which begins no turn.
   pi.on("agent_start", async (_event, ctx) => {
-    passOn((await hook(ctx, "UserPromptSubmit")).hookSpecificOutput?.additionalContext, "steer");
+    if (prompt === undefined) return;
+    const fields = { prompt };
+    prompt = undefined;
+    passOn((await hook(ctx, "UserPromptSubmit", fields)).hookSpecificOutput?.additionalContext, "steer");
   });
 
-  pi.on("tool_call", async (event, ctx) => {
-    const reason = APPROVE.includes(event.toolName)
-      ? await refusal(ctx, event.toolName, event.input)
-      : undefined;
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    if ((await hook(ctx, "PreToolUse", { tool_name: toolName, tool_input: input })).continue === false) {
+      ctx.abort();
+      return { block: true, reason: "The user has stopped you." };
+    }
+    const reason = APPROVE.includes(toolName) ? await refusal(ctx, toolName, input) : undefined;
     return reason === undefined ? undefined : { block: true, reason };
   });
 
-  pi.on("tool_result", async (event, ctx) => {
-    const output = await hook(ctx, "PostToolUse", { tool_name: event.toolName, tool_input: event.input });
+  pi.on("tool_result", async ({ toolName, input, isError }, ctx) => {
+    const fields = { tool_name: toolName, tool_input: input, is_error: isError };
+    const output = await hook(ctx, "PostToolUse", fields);
+    if (output.continue === false) ctx.abort();
     passOn(output.hookSpecificOutput?.additionalContext, "steer");
   });
 
   pi.on("agent_end", (event) => {
     const last = event.messages.findLast((message) => message.role === "assistant");
-    lastMessage = last?.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n") ?? "";
+    const said = last?.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n") ?? "";
+    ending =
+      last?.stopReason === "error"
+        ? { last_assistant_message: last.errorMessage ?? said, status: "error" }
+        : { last_assistant_message: said, status: "completed" };
   });
 
   pi.on("agent_settled", async (event, ctx) => {
-    const status = "aborted" in event && event.aborted ? "aborted" : "completed";
-    const ended = hook(ctx, "Stop", { last_assistant_message: lastMessage, status });
-    const replied = ended.then((output) => passOn(output.reason, "followUp"));
-    // With an interface, the hook waits for a reply in the background.
-    if (!ctx.hasUI) await replied;
+    const fields = "aborted" in event && event.aborted ? { ...ending, status: "aborted" } : ending;
+    const { reason } = await hook(ctx, "Stop", fields, { flags: ["--no-wait"] });
+    listen(ctx);
+    passOn(reason, "followUp");
   });
 
-  pi.on("session_shutdown", async (_event, ctx) => {
-    await hook(ctx, "SessionEnd");
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    shutdown.abort();
+    await hook(ctx, "SessionEnd", { reason });
   });
 
   pi.registerCommand("ping", {

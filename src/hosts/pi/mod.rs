@@ -51,12 +51,10 @@ struct Pi;
 
 impl Hooks for Pi {
     fn event(&self, payload: &Payload) -> serde_json::Result<Event> {
-        let call = || ToolCall::read(payload, Some(&EDIT_TOOLS));
-        Ok(match convention::event_name(payload).as_str() {
-            "permissionrequest" => call()?.permission(),
-            "posttooluse" => call()?.ran(),
-            _ => convention::event(payload)?,
-        })
+        if convention::event_name(payload) == "permissionrequest" {
+            return Ok(Event::Permission(ToolCall::read(payload, Some(&EDIT_TOOLS))?.permission().into()));
+        }
+        convention::event(payload, Some(&EDIT_TOOLS))
     }
 
     /// Without an interface pi exits when its turn ends, and waiting for a reply would delay that.

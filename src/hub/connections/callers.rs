@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{FAREWELL_TIME, Guest};
+use super::{Connections, FAREWELL_TIME, Guest};
 use crate::channels::{Account, desktop};
 use crate::config::Overlay;
 use crate::domain::message::Audience;
@@ -28,6 +28,13 @@ pub struct Resolved {
     pub guests: Vec<Arc<()>>,
 }
 
+impl Connections {
+    /// An agent's name is screened because it heads every card, including approvals.
+    pub fn screen_name(&self, name: &str) -> String {
+        reveal(&secrets::mask(name, Purpose::Notice, &Own::new(self.secrets())))
+    }
+}
+
 impl Hub {
     pub(in crate::hub) fn resolve(self: &Arc<Self>, caller: Caller) -> Result<Resolved> {
         self.refresh()?;
@@ -38,8 +45,7 @@ impl Hub {
             connections.desktop_session = environment.clone();
             self.configure(connections)?;
         }
-        // The name is screened because it heads every card, including approvals.
-        let name = reveal(&secrets::mask(&name, Purpose::Notice, &Own::new(connections.secrets())));
+        let name = connections.screen_name(&name);
         let barred = connections.source.layer().err().filter(|_| overlay.file.is_none()).map(Into::into);
         let mut caller = ResolvedCaller { agent, name, client, destinations: None, barred };
         if overlay.is_empty() || caller.barred.is_some() {

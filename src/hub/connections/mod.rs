@@ -185,8 +185,7 @@ impl Hub {
         }
         self.engine.lock().remind_after =
             connections.own.settings.remind_after.map_or(REMIND_AFTER, |span| span.0);
-        let accounts = connections.own.accounts.iter().map(|account| account.id.clone()).collect();
-        let changed = self.engine.lock().configure(accounts, connections.own.destinations(), clock::now())?;
+        let changed = self.engine.lock().configure(connections.own.addressees(), clock::now())?;
         self.signals.raise(&changed);
         self.connect(connections).inspect(|()| connections.is_applied = true)
     }
@@ -234,9 +233,9 @@ impl Hub {
                 self.transact(|tx| tx.mark_desk_account(&id))?;
             }
             if channel.ties_buttons_to_connection() {
-                let places: Vec<_> =
-                    recipients.into_iter().map(|to| Place { account: id.clone(), chat: to.chat }).collect();
-                self.transact(|tx| tx.renew_buttons(&places))?;
+                for to in recipients {
+                    self.transact(|tx| tx.renew_posts(&Place { account: id.clone(), chat: to.chat }))?;
+                }
             }
             let connection = Arc::new(Connection::new(id, channel, fingerprint, secrets));
             let mut senders = JoinSet::new();
@@ -245,7 +244,8 @@ impl Hub {
             }
             let (hub, listened) = (self.clone(), connection.clone());
             let listening = tokio::spawn(async move {
-                tokio::join!(listener::run(&hub, &listened), intake::run(&hub, &listened));
+                let menu = listener::offer_commands(&hub, &listened);
+                tokio::join!(listener::run(&hub, &listened), intake::run(&hub, &listened), menu);
             });
             let running = Running { connection, senders, _listening: AbortOnDropHandle::new(listening) };
             connections.live.insert(running.connection.id.clone(), running);
@@ -266,6 +266,7 @@ impl Hub {
                         after: Duration::ZERO,
                         allowed_users,
                         threads,
+                        is_further: true,
                     });
                 }
             }

@@ -15,8 +15,18 @@ impl Transaction<'_> {
     /// The recipients that have enrolled themselves, on the accounts that the settings still name.
     pub fn enrolled_chats(&self) -> Result<Vec<Place>> {
         let mut places = self.store.enrolled_chats()?;
-        places.retain(|place| self.accounts.contains(&place.account));
+        places.retain(|place| self.addressees.accounts.contains(&place.account));
         Ok(places)
+    }
+
+    /// The chats from which the person may see and steer every agent.
+    pub fn main_chats(&self) -> Result<Vec<Place>> {
+        let named = self.addressees.main_chats.iter().map(|place| self.current_place(place));
+        named.chain(self.enrolled_chats()?.into_iter().map(Ok)).collect()
+    }
+
+    pub(super) fn may_steer(&self, place: &Place) -> Result<bool> {
+        Ok(self.main_chats()?.contains(place))
     }
 
     /// Notes that an account reaches the person only while they are at this machine.
@@ -30,11 +40,6 @@ impl Transaction<'_> {
     pub fn open_account(&mut self, account: &AccountId) -> Result<()> {
         self.store.account(account, self.now)?;
         Ok(())
-    }
-
-    /// Shows the open questions in these chats again, so that their buttons belong to a new connection.
-    pub fn renew_buttons(&mut self, places: &[Place]) -> Result<()> {
-        places.iter().try_for_each(|place| self.renew_posts(place))
     }
 
     /// Where listening left off, and when the account was first used.

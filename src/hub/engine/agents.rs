@@ -46,6 +46,11 @@ impl Transaction<'_> {
 
     /// Counts every client that called through this token as gone.
     pub fn revoke_token(&mut self, token: &str) -> Result<()> {
+        for session in self.store.sessions_alive_after(self.now)? {
+            if session.agent.id.realm() == Some(token) {
+                self.give_up_on(session)?;
+            }
+        }
         self.store.clients_of_token(token)?.iter().try_for_each(|client| self.leave(client))
     }
 
@@ -74,6 +79,27 @@ impl Transaction<'_> {
         })
     }
 
+    /// Registers an agent on its machine's word. A machine does not know which chats an agent has chosen, so
+    /// a known agent keeps those that it has. With `is_renamed`, it takes the caller's name.
+    pub(super) fn enter_on_behalf(
+        &mut self,
+        caller: &ResolvedCaller,
+        is_renamed: bool,
+    ) -> Result<KnownCaller> {
+        let destinations =
+            self.store.agent_destinations(&caller.agent)?.flatten().or(caller.destinations.clone());
+        let mut known = self.enter(&ResolvedCaller { destinations, ..caller.clone() })?;
+        if is_renamed && known.agent.name != caller.name {
+            known.agent.name = self.free_name(&caller.name)?;
+            self.store.save_agent(&known.agent, known.destinations.as_deref(), self.now)?;
+        }
+        Ok(known)
+    }
+
+    pub(super) fn agent(&self, id: &AgentId) -> Result<Agent> {
+        Ok(Agent { id: id.clone(), name: self.store.agent_name(id)?.unwrap_or_else(|| "The agent".into()) })
+    }
+
     /// A name that no other agent is using: `wanted` if it is free, or else one such as "api 2".
     fn free_name(&self, wanted: &str) -> Result<String> {
         // Strip a leading `#`, or the card's heading would look as if it began with a question's code.
@@ -88,7 +114,7 @@ impl Transaction<'_> {
     /// Called when the hub starts. Gives the previous hub's clients a lease, so they have time to reconnect.
     pub fn start(&mut self) -> Result<()> {
         self.store.lease_all_clients(self.now + LEASE)?;
-        Ok(())
+        self.excuse_machines()
     }
 
     /// Removes a client and closes the questions that are bound to it. If it was the agent's last client, the
@@ -97,7 +123,7 @@ impl Transaction<'_> {
         let Some(agent) = self.store.remove_client(client)? else { return Ok(()) };
         let gone = !self.store.is_running(&agent)?;
         for question in self.store.open_questions_of(&agent)? {
-            if question.bound_to.as_ref() == Some(client) {
+            if question.bound_to.as_ref().is_some_and(|bound_to| gone || bound_to == client) {
                 self.transition(question, State::Closed(Outcome::Abandoned))?;
             } else if gone && question.state != State::AgentLeft {
                 self.transition(question, State::AgentLeft)?;
@@ -124,9 +150,9 @@ impl Transaction<'_> {
             return Ok(chosen.to_vec());
         }
         let mut enrolled = self.enrolled_chats()?;
-        enrolled.retain(|place| self.destinations.iter().all(|named| named.place != *place));
+        enrolled.retain(|place| self.addressees.destinations.iter().all(|named| named.place != *place));
         let enrolled = enrolled.into_iter().map(|place| Destination { place, after: Duration::ZERO });
-        Ok(enrolled.chain(self.destinations.iter().cloned()).collect())
+        Ok(enrolled.chain(self.addressees.destinations.iter().cloned()).collect())
     }
 
     /// Returns the caller with only its destinations on `channel`, if one is given. The delays are shifted so

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::delivery::DeliveryStatus;
-use crate::domain::form::{Effect, Form, Mode};
+use crate::domain::form::{Form, Mode};
 use crate::domain::ids::{Code, Digest, MessageId, RequestId};
 use crate::domain::limits::{self, Invalid};
 use crate::domain::message::{Content, Kind};
 use crate::domain::question::{Outcome, Question, State};
-use crate::domain::text::excerpt;
-use crate::protocol::{Ask, ErrorCode, Progress, Report};
+use crate::domain::session::STOPPED;
+use crate::protocol::{Ask, Closure, ErrorCode, Progress, Report};
 
 /// A client and the hub start timing a wait at slightly different moments. A withdrawal this close to the
 /// deadline therefore counts as a timeout.
@@ -33,12 +33,6 @@ impl Transaction<'_> {
         ask.form.check()?;
         if ask.request.is_some() && !ask.form.is_approval() {
             return Err(ErrorCode::Invalid.because("A question about a request has to be an approval."));
-        }
-        // Only a request's card says what a grant covers.
-        if ask.request.is_none()
-            && ask.form.choices.iter().any(|choice| matches!(choice.effect, Effect::Grant(_)))
-        {
-            return Err(ErrorCode::Invalid.because("Only a question about a request can offer a grant."));
         }
         let caller = &self.narrowed(caller, ask.channel.as_deref())?;
         let content = self.accept(caller, ask.content)?;
@@ -69,7 +63,7 @@ impl Transaction<'_> {
             id: ask.id,
             code: self.fresh_code()?,
             agent: caller.agent.clone(),
-            excerpt: excerpt(&content.body.source, 80),
+            excerpt: content.body.excerpt(80),
             form: ask.form,
             bound_to,
             state: State::Waiting,
@@ -141,7 +135,7 @@ impl Transaction<'_> {
     /// answered. Fails if every channel refused the question.
     pub fn report(&mut self, caller: &KnownCaller, message: MessageId) -> Result<Report> {
         let question = self.question(message)?;
-        let closed = |reason: &str| Progress::Closed { reason: reason.into() };
+        let closed = |reason: &str| Progress::Closed { reason: reason.into(), cause: None };
         let progress = match question.state {
             State::Waiting if self.now < question.wait_until => Progress::Pending,
             State::Waiting | State::TimedOut | State::AgentLeft => Progress::Timeout,
@@ -152,7 +146,15 @@ impl Transaction<'_> {
                 Progress::Answered { answer, entry }
             }
             State::Closed(Outcome::Withdrawn | Outcome::GivenUp) => closed("It was withdrawn."),
-            State::Closed(Outcome::Abandoned) => closed("The process that asked it has ended."),
+            State::Closed(Outcome::Abandoned) => {
+                let is_back =
+                    question.bound_to == caller.client && self.store.is_running(&caller.agent.id)?;
+                let reason = "The process that asked it has ended.".into();
+                Progress::Closed { reason, cause: is_back.then_some(Closure::Lapsed) }
+            }
+            State::Closed(Outcome::Stopped) => {
+                Progress::Closed { reason: STOPPED.into(), cause: Some(Closure::Stopped) }
+            }
             State::Closed(Outcome::AtDesk) => closed("It was settled at the desk."),
             State::Closed(Outcome::Expired) => closed("It expired with no answer."),
             State::Closed(Outcome::Undeliverable(reason)) => return Err(ErrorCode::Refused.because(reason)),

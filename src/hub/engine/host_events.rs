@@ -6,22 +6,20 @@ use std::time::Duration;
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::card::SETTLED_AT_DESK;
 use crate::domain::form::Answer;
-use crate::domain::ids::MessageId;
-use crate::domain::ids::RequestId;
+use crate::domain::ids::{AgentId, MessageId, RequestId};
 use crate::domain::presence::{HostEvent, HostEventKind, Presence, TrackedEvent, Verdict};
 use crate::domain::question::{Outcome, State};
 use crate::domain::text::excerpt;
 use crate::domain::time::Time;
-use crate::protocol::{ErrorCode, Settle};
+use crate::protocol::Settle;
 
 /// Two hooks can report the same event. Reports with the same key within this time count as one.
 const SAME_EVENT: Duration = Duration::from_secs(5);
 
 impl Transaction<'_> {
-    /// Starts tracking the host event behind `message`, which is held unless it is to go at once. Fails if
-    /// another message already covers the event.
-    pub(super) fn track(&mut self, caller: &KnownCaller, message: MessageId, event: HostEvent) -> Result<()> {
-        for other in self.store.unsettled(&caller.agent.id)? {
+    /// Whether another message covers this host event.
+    pub(super) fn is_told_already(&self, agent: &AgentId, event: &HostEvent) -> Result<bool> {
+        for other in self.store.unsettled(agent)? {
             let is_open = self.store.question(other.message)?.map(|question| question.is_open());
             let is_repeat = other.event.key == event.key
                 && is_open != Some(false)
@@ -30,8 +28,15 @@ impl Transaction<'_> {
             let is_covered = event.kind == HostEventKind::Alert
                 && (is_open == Some(true) || other.event.kind == HostEventKind::Alert);
             if is_repeat || is_covered {
-                return Err(ErrorCode::Closed.because("The person is being told of that already."));
+                return Ok(true);
             }
+        }
+        Ok(false)
+    }
+
+    /// Starts tracking the host event behind `message`, which is held unless it is to go at once.
+    pub(super) fn track(&mut self, caller: &KnownCaller, message: MessageId, event: HostEvent) -> Result<()> {
+        for other in self.store.unsettled(&caller.agent.id)? {
             let is_next_turn = event.kind == HostEventKind::TurnEnd
                 && other.event.kind == HostEventKind::TurnEnd
                 && other.event.scope == event.scope;
@@ -101,7 +106,7 @@ impl Transaction<'_> {
     /// Closes the agent's host events that `settle` shows to be over, such as a prompt whose tool has run.
     pub fn settle_at_desk(&mut self, caller: &KnownCaller, settle: &Settle) -> Result<()> {
         if let Settle::End = settle {
-            self.store.end_grants(&caller.agent.id)?;
+            self.end_grants(&caller.agent.id)?;
         }
         for tracked in self.store.unsettled(&caller.agent.id)? {
             let HostEvent { kind, scope: its_scope, key: its_key, .. } = &tracked.event;
@@ -122,6 +127,9 @@ impl Transaction<'_> {
             }
             let note = match self.store.question(tracked.message)? {
                 Some(question) if question.is_open() => {
+                    if ran_with.is_some() {
+                        self.note_desk_use(self.now)?;
+                    }
                     self.transition(question, State::Closed(Outcome::AtDesk)).map(|()| None)?
                 }
                 // The end of a session does not show whether its last tool call ran, so add no note.
@@ -133,6 +141,47 @@ impl Transaction<'_> {
                 None => (*kind == HostEventKind::Alert).then(|| SETTLED_AT_DESK.into()),
             };
             self.close_tracked(tracked, note)?;
+        }
+        Ok(())
+    }
+
+    /// Closes the agent's alerts, or the ends of its turns, once its machine reports that they are over.
+    pub(super) fn settle_all(
+        &mut self,
+        agent: &AgentId,
+        kind: HostEventKind,
+        note: Option<&str>,
+    ) -> Result<()> {
+        let of_kind = self.store.unsettled(agent)?.into_iter().filter(|tracked| tracked.event.kind == kind);
+        for tracked in
+            of_kind.filter(|tracked| kind == HostEventKind::Alert || tracked.event.scope.is_empty())
+        {
+            self.close_tracked(tracked, note.map(Into::into))?;
+        }
+        Ok(())
+    }
+
+    /// How long ago the person answered from their phone, unless they have typed at a desk since.
+    pub fn since_phone_use(&self) -> Result<Option<Duration>> {
+        Ok(self.store.phone_used_at()?.map(|at| self.now.since(at)))
+    }
+
+    /// Whether the person is away, as far as is known without a look at the keyboard.
+    pub(super) fn has_left(&self) -> Result<bool> {
+        Ok(self.is_away || self.since_phone_use()?.is_some())
+    }
+
+    pub(super) fn note_phone_use(&mut self, at: Time) -> Result<()> {
+        if self.store.phone_used_at()?.is_none() {
+            self.changed.extend([Topic::Presence, Topic::Orders]);
+        }
+        Ok(self.store.note_phone_use(at).map(drop)?)
+    }
+
+    /// The person was at a desk at this time, so an earlier answer from their phone no longer means away.
+    pub fn note_desk_use(&mut self, at: Time) -> Result<()> {
+        if self.store.forget_phone_use(at)? {
+            self.changed.extend([Topic::Presence, Topic::Orders]);
         }
         Ok(())
     }

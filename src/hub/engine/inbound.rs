@@ -1,4 +1,4 @@
-//! Works out what the person meant by a tap, a reaction or a command, and records each event's disposition.
+//! Works out what the person meant by a tap or a reaction, and records each event's disposition.
 
 use std::time::Duration;
 
@@ -9,20 +9,15 @@ use crate::domain::button::{Action, Press};
 use crate::domain::card::describe;
 use crate::domain::form::Mode;
 use crate::domain::ids::{Code, PostId};
-use crate::domain::inbound::{About, Act, Command, Context, Disposition, Reply};
-use crate::domain::message::Place;
-use crate::domain::presence::{AWAY, BACK};
+use crate::domain::inbound::{About, Act, Context, Disposition, Reply};
+use crate::domain::message::{Origin, Place};
 use crate::domain::question::Question;
 use crate::domain::routing::Typed;
-use crate::domain::text::excerpt;
 use crate::domain::time::minutes;
 
 /// A tap that is repeated within this time gets no response of its own.
 const REPEAT: Duration = minutes(1);
 const NOT_ALLOWED: &str = "You are not allowed to answer here. The bot's owner can add you to allowedUsers.";
-const HELP: &str = "Agents' messages and questions arrive here. To answer one, tap a button, reply \
-    to it, or start with its #code. To write to an agent, reply to any of its messages. /pending \
-    lists what is waiting. /away sends everything at once, until /back.";
 
 /// An event in a chat that is in use, with all of its parts and files.
 #[derive(Clone, Debug)]
@@ -66,7 +61,7 @@ impl Transaction<'_> {
                 }
                 dropped(NOT_ALLOWED)
             }
-            Act::Tap(press) => self.tapped(press, &origin.place, &mut reply)?,
+            Act::Tap(press) => self.tapped(press, origin, &mut reply)?,
             Act::Write { position, context } => {
                 let typed =
                     Typed { reply: &reply, position: *position, thread: origin.thread.as_ref(), context };
@@ -77,9 +72,15 @@ impl Transaction<'_> {
             Act::React(post) => (self.reacted(&origin.place, post, &reply)?, None),
             Act::Edit if self.changes_nothing(&arrival)? => return Ok(None),
             Act::Edit => (self.edited(origin, reply.clone())?, None),
-            Act::Command(command) => (Disposition::Handled, Some(self.obey(*command, &origin.place)?)),
+            Act::Command(command, quoted) => {
+                (self.obey(*command, quoted.as_ref(), origin, &reply).map(|()| Disposition::Handled)?, None)
+            }
             Act::Unsupported(what) => dropped(format!("{what} Nothing was passed on.")),
         };
+        let is_for_an_agent = matches!(disposition, Disposition::Answered { .. } | Disposition::Inbox(_));
+        if is_for_an_agent && self.may_steer(&origin.place)? {
+            self.note_phone_use(reply.at)?;
+        }
         if allowed && !arrival.omitted.is_empty() {
             let words = format!(
                 "Agents can be sent only text and files, so this was left out: {}.",
@@ -115,7 +116,8 @@ impl Transaction<'_> {
 
     /// Handles a tap on a button. If it answers a question, the answer's text is put in `reply` for the
     /// history.
-    fn tapped(&mut self, press: &Press, place: &Place, reply: &mut Reply) -> Result<Tapped> {
+    fn tapped(&mut self, press: &Press, origin: &Origin, reply: &mut Reply) -> Result<Tapped> {
+        let place = &origin.place;
         let Some(mut delivery) =
             self.store.delivery_by_nonce(&press.card)?.filter(|delivery| delivery.place == *place)
         else {
@@ -132,6 +134,9 @@ impl Transaction<'_> {
             return Ok((Disposition::Handled, self.choose(chooser, index)?));
         }
         let Some(question) = self.store.question(delivery.message)? else {
+            // On some channels a tap does not say which thread it was in.
+            let origin = Origin { thread: delivery.thread, ..origin.clone() };
+            self.press_in_menu(delivery.message, press.action, &origin, reply)?;
             return Ok((Disposition::Handled, None));
         };
         // A retired card stays dead even if its chat is added again: the tap may date from in between.
@@ -171,28 +176,9 @@ impl Transaction<'_> {
                 format!("A reaction does not answer #{}. Tap a button, or reply to it.", question.code);
             return self.refuse(reply, words);
         }
-        let message = self.store.message(id)?;
-        let Some(agent) = message.author else { return Ok(Disposition::Handled) };
+        let Some((agent, excerpt)) = self.addressee(id)? else { return Ok(Disposition::Handled) };
         let reply = Reply { text: format!("{} (a reaction)", reply.text), ..reply.clone() };
-        self.put_in_inbox(agent, reply, About::Quote(excerpt(&message.content.body.source, 200)))
-    }
-
-    /// Returns the text to send in response to a chat command such as `/pending`.
-    fn obey(&mut self, command: Command, place: &Place) -> Result<String> {
-        Ok(match command {
-            Command::Away => AWAY.into(),
-            Command::Back => BACK.into(),
-            Command::Help => HELP.into(),
-            Command::Unknown => "That is not a command that farhail knows. To send it as an answer, put the question's #code first.".into(),
-            Command::Pending => {
-                let mut lines = Vec::new();
-                for question in self.store.open_questions()? {
-                    let late = if question.stopped_at.is_some() { " (no longer waiting)" } else { "" };
-                    lines.extend(self.is_in(&question, place)?.then(|| format!("{}{late}", question.summary())));
-                }
-                if lines.is_empty() { "Nothing is waiting.".into() } else { lines.join("\n\n") }
-            }
-        })
+        self.put_in_inbox(agent, reply, About::Quote(excerpt))
     }
 
     /// Whether the question has a delivery in this chat. A person who is allowed in one chat must not answer

@@ -1,10 +1,12 @@
 //! Agents' inboxes. An entry counts as read only once a client says that it has written it out.
 
 use super::{KnownCaller, Result, Topic, Transaction};
-use crate::domain::ids::EntryId;
+use crate::domain::ids::{AgentId, EntryId};
 use crate::domain::inbound::{About, Disposition, InboxItem, Reply, Shelf};
 use crate::domain::limits;
-use crate::domain::message::Agent;
+use crate::domain::message::{Agent, Priority};
+use crate::domain::session::Session;
+use crate::domain::text::excerpt;
 use crate::domain::time::Time;
 use crate::hub::store::Entry;
 use crate::protocol::InboxMessage;
@@ -12,8 +14,8 @@ use crate::protocol::InboxMessage;
 impl Transaction<'_> {
     /// Puts something that the person sent into an agent's inbox. It does not create a `Delivery`.
     pub(super) fn put_in_inbox(&mut self, agent: Agent, reply: Reply, about: About) -> Result<Disposition> {
-        let remind_at =
-            if self.store.is_reading(&agent.id)? { self.now + limits::UNREAD_AFTER } else { self.now };
+        let is_coming = self.store.is_reading(&agent.id)? && self.obstacle(&agent.id)?.is_none();
+        let remind_at = if is_coming { self.now + limits::UNREAD_AFTER } else { self.now };
         self.store.add_entry(
             Some(&agent.id),
             None,
@@ -21,7 +23,7 @@ impl Transaction<'_> {
             Some(self.now),
             remind_at,
         )?;
-        self.changed.extend([Topic::Inbox(agent.id.clone()), Topic::Timers]);
+        self.changed.extend([Topic::Inbox(agent.id.clone()), Topic::Timers, Topic::Orders]);
         Ok(Disposition::Inbox(agent))
     }
 
@@ -39,22 +41,26 @@ impl Transaction<'_> {
         Ok(Disposition::Kept)
     }
 
-    /// The agent's unread messages, and when the next hidden entry becomes visible, if there is one.
     pub fn read_inbox(
         &mut self,
         caller: &KnownCaller,
         shelf: Shelf,
         limit: usize,
-    ) -> Result<(Vec<InboxMessage>, Option<Time>)> {
-        let (shown, coming): (Vec<_>, Vec<_>) =
-            self.unread(caller, shelf)?.into_iter().partition(|entry| self.is_shown(entry));
+    ) -> Result<Vec<InboxMessage>> {
         let mut messages = Vec::new();
-        for entry in shown.into_iter().take(limit) {
+        for entry in self.unread(caller, shelf)?.into_iter().filter(|entry| self.is_shown(entry)).take(limit)
+        {
             self.store.claim_entry(entry.id, &caller.agent.id)?;
             self.store.share_files(&entry.item.reply.files, caller.agent.id.realm())?;
             messages.push(InboxMessage { id: entry.id, item: entry.item });
         }
-        Ok((messages, coming.iter().filter_map(|entry| entry.shown_from).min()))
+        Ok(messages)
+    }
+
+    /// When the agent's next hidden entry becomes visible, if there is one.
+    pub fn next_shown_at(&self, caller: &KnownCaller, shelf: Shelf) -> Result<Option<Time>> {
+        let times = self.unread(caller, shelf)?.into_iter().filter_map(|entry| entry.shown_from);
+        Ok(times.filter(|from| *from > self.now).min())
     }
 
     /// Counts the agent's unread messages, except for `handed`, which it is getting in the same reply.
@@ -69,6 +75,56 @@ impl Transaction<'_> {
     pub fn acknowledge(&mut self, caller: &KnownCaller, entries: &[EntryId], shelf: Shelf) -> Result<()> {
         for &entry in entries {
             self.store.mark_read(entry, &caller.agent.id, shelf)?;
+        }
+        self.changed.push(Topic::Orders);
+        Ok(())
+    }
+
+    /// What keeps a running agent from getting a message now, in words that follow its name.
+    pub(super) fn obstacle(&self, agent: &AgentId) -> Result<Option<String>> {
+        let session = self.store.session(agent)?.filter(|session| !session.activity.phase.has_ended());
+        Ok(session.and_then(|Session { machine, activity, .. }| {
+            if machine.is_out_of_reach() {
+                Some(format!(
+                    "has not got this, because {} is out of reach. It gets it when that is back.",
+                    machine.name
+                ))
+            } else {
+                (activity.phase.is_between_turns() && !activity.can_wake).then(|| {
+                    "has ended its turn and cannot be woken from here, so it has not read this.".into()
+                })
+            }
+        }))
+    }
+
+    /// Takes back what the person wrote before `time` and the agent has not read, and tells them `why`.
+    pub(super) fn take_back_unread(&mut self, agent: &Agent, time: Time, why: &str) -> Result<()> {
+        for entry in self.store.unread_entries(&agent.id, Shelf::Messages)? {
+            let InboxItem { reply, about } = &entry.item;
+            let is_the_persons = !matches!(about, About::Bounce | About::Retry);
+            if entry.agent.is_none() || !self.is_shown(&entry) || !is_the_persons || reply.at >= time {
+                continue;
+            }
+            self.store.mark_read(entry.id, &agent.id, Shelf::Messages)?;
+            self.changed.push(Topic::Orders);
+            let words = format!("{} did not get “{}”, because {why}.", agent.name, excerpt(&reply.text, 80));
+            match &reply.origin {
+                Some(origin) => {
+                    self.store.replace_disposition(origin, &Disposition::Dropped(words.clone()))?;
+                    self.tell(Some(origin), words)?;
+                }
+                None => self.announce(&words, Priority::Low)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn cancel_retries(&mut self, agent: &AgentId) -> Result<()> {
+        for entry in self.store.unread_entries(agent, Shelf::Messages)? {
+            if entry.item.about == About::Retry {
+                self.store.mark_read(entry.id, agent, Shelf::Messages)?;
+                self.changed.push(Topic::Orders);
+            }
         }
         Ok(())
     }
@@ -94,8 +150,10 @@ impl Transaction<'_> {
         let words = match &entry.agent {
             None => "No agent read this within the hour, so it reached no one.".to_owned(),
             Some(agent) => {
-                let name = self.store.agent_name(agent)?.unwrap_or_else(|| "The agent".into());
-                if entry.shown_from.is_none() {
+                let name = self.agent(agent)?.name;
+                if let Some(obstacle) = self.obstacle(agent)? {
+                    format!("{name} {obstacle}")
+                } else if entry.shown_from.is_none() {
                     format!("{name} ended before it had this answer, so nothing came of it.")
                 } else if self.store.is_reading(agent)? {
                     format!("{name} has not read this yet. It stays in its inbox.")

@@ -7,6 +7,8 @@ mod accounts;
 mod agents;
 mod asking;
 mod chats;
+mod commands;
+mod diffs;
 mod failures;
 mod files;
 mod grants;
@@ -14,13 +16,18 @@ mod host_events;
 mod inbound;
 mod inbox;
 mod intake;
+mod machines;
+mod menus;
 mod notices;
 mod outbox;
 mod overview;
 mod placing;
 mod posts;
 mod rivals;
+mod roster;
+mod sessions;
 mod speech;
+mod stopping;
 mod threads;
 mod timers;
 mod typed_text;
@@ -28,7 +35,7 @@ mod typed_text;
 use std::time::Duration;
 
 use crate::domain::ids::{AccountId, AgentId, ClientId, MessageId};
-use crate::domain::message::Destination;
+use crate::domain::message::{Destination, Place};
 use crate::domain::time::Time;
 use crate::hub::store::{self, Store, Tx};
 use crate::protocol::{self, ErrorCode};
@@ -37,20 +44,30 @@ pub use self::inbound::InboundEvent;
 pub use agents::{KnownCaller, ResolvedCaller};
 pub use intake::{Fetched, Gathered, Reception};
 pub use outbox::{Job, Next};
+pub use sessions::Readiness;
 
 pub type Result<T> = std::result::Result<T, protocol::Error>;
 
 pub struct Engine {
     store: Store,
-    /// The chats in the hub's own settings, in order of delay.
-    /// The accounts that the hub's settings name, and the recipients that they name on them.
-    accounts: Vec<AccountId>,
-    destinations: Vec<Destination>,
+    addressees: Addressees,
     pub remind_after: Duration,
+    /// The person has said that they are away.
+    pub is_away: bool,
     last_time: Option<Time>,
     configured_at: Time,
     /// Clients that have ended while the store could not be written.
     departed: Vec<ClientId>,
+}
+
+/// Whom the hub's own settings name.
+#[derive(Default)]
+pub struct Addressees {
+    pub accounts: Vec<AccountId>,
+    /// In order of delay.
+    pub destinations: Vec<Destination>,
+    /// Each channel's own chat, as opposed to its further recipients.
+    pub main_chats: Vec<Place>,
 }
 
 /// If the clock goes back by more than this, it was set back, and stored times are moved back with it.
@@ -72,6 +89,8 @@ pub enum Topic {
     Presence,
     /// A pairing code has come, or a listener has failed.
     Listening,
+    /// What a machine is to do may have changed.
+    Orders,
     /// Any change at all. It is signalled along with every other topic.
     Anything,
 }
@@ -80,9 +99,9 @@ pub enum Topic {
 pub struct Transaction<'a> {
     store: Tx<'a>,
     now: Time,
-    accounts: &'a [AccountId],
-    destinations: &'a [Destination],
+    addressees: &'a Addressees,
     remind_after: Duration,
+    is_away: bool,
     configured_at: Time,
     departed: &'a [ClientId],
     changed: Vec<Topic>,
@@ -92,9 +111,9 @@ impl Engine {
     pub fn new(store: Store) -> Self {
         Self {
             store,
-            accounts: Vec::new(),
-            destinations: Vec::new(),
+            addressees: Addressees::default(),
             remind_after: Duration::ZERO,
+            is_away: false,
             last_time: None,
             configured_at: Time(0),
             departed: Vec::new(),
@@ -134,9 +153,9 @@ impl Engine {
         let mut tx = Transaction {
             store: self.store.begin()?,
             now,
-            accounts: &self.accounts,
-            destinations: &self.destinations,
+            addressees: &self.addressees,
             remind_after: self.remind_after,
+            is_away: self.is_away,
             configured_at: self.configured_at,
             departed: &self.departed,
             changed: Vec::new(),
@@ -153,13 +172,8 @@ impl Engine {
     }
 
     /// Sets the hub's destinations, and moves outstanding messages over to them.
-    pub fn configure(
-        &mut self,
-        accounts: Vec<AccountId>,
-        destinations: Vec<Destination>,
-        now: Time,
-    ) -> Result<Vec<Topic>> {
-        (self.accounts, self.destinations, self.configured_at) = (accounts, destinations, now);
+    pub fn configure(&mut self, addressees: Addressees, now: Time) -> Result<Vec<Topic>> {
+        (self.addressees, self.configured_at) = (addressees, now);
         Ok(self.transact(now, |tx| tx.follow_settings())?.1)
     }
 }

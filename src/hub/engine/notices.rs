@@ -1,11 +1,13 @@
 //! Putting messages into the outbox: agents' notices, and farhail's own remarks.
 
+use std::time::Duration;
+
 use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::delivery::{self, DeliveryState, Purpose, Track};
 use crate::domain::ids::{AccountId, FileId, MessageId, RequestId};
 use crate::domain::layout::Slot;
 use crate::domain::limits::{self, Invalid};
-use crate::domain::message::{Content, Destination, Kind, Origin};
+use crate::domain::message::{Content, Destination, Kind, Origin, Priority};
 use crate::domain::presence::HostEvent;
 use crate::domain::text::Text;
 use crate::domain::time::hours;
@@ -13,7 +15,7 @@ use crate::protocol::{ErrorCode, Notify};
 
 /// The least time between warnings of a low budget. It is under a day, so that a shortage at the same hour
 /// tomorrow gets a warning too.
-const SHORTAGE_REPEAT: std::time::Duration = hours(20);
+const SHORTAGE_REPEAT: Duration = hours(20);
 
 impl Transaction<'_> {
     /// Stores and queues a notice. If a recent notice of the agent's has the same key, that one is edited.
@@ -37,6 +39,13 @@ impl Transaction<'_> {
         let Some(message) = earlier.flatten() else {
             let message = self.post(caller, &notice.id, Kind::Notice, &content, notice.watch)?;
             key.map(|key| self.store.set_key(message, key)).transpose()?;
+            if notice.held_ms > 0 {
+                self.store.replace_content(
+                    message,
+                    &content,
+                    self.now - Duration::from_millis(notice.held_ms),
+                )?;
+            }
             return Ok(message);
         };
         self.store.add_call_id(&notice.id, message)?;
@@ -81,7 +90,24 @@ impl Transaction<'_> {
             && self.store.count_queued_of(&caller.agent.id, purpose)? >= limits::QUEUED_PER_AGENT
         {
             return Err(Invalid::QueueFull.into());
+        } else if let Some(watch) = &watch
+            && self.is_told_already(&caller.agent.id, watch)?
+        {
+            return Err(ErrorCode::Closed.because("The person is being told of that already."));
         }
+        let message = self.enqueue(caller, kind, content, watch)?;
+        self.store.add_call_id(id, message)?;
+        Ok(message)
+    }
+
+    /// Does the same with no limit, as for what farhail writes on an agent's behalf.
+    pub(super) fn enqueue(
+        &mut self,
+        caller: &KnownCaller,
+        kind: Kind,
+        content: &Content,
+        watch: Option<HostEvent>,
+    ) -> Result<MessageId> {
         let message = self.store.add_message(
             kind,
             Some(&caller.agent),
@@ -89,7 +115,6 @@ impl Transaction<'_> {
             caller.destinations.is_none(),
             self.now,
         )?;
-        self.store.add_call_id(id, message)?;
         match watch {
             Some(watch) => self.track(caller, message, watch)?,
             None => {
@@ -154,6 +179,15 @@ impl Transaction<'_> {
             self.show(message, Purpose::Remark, origin)?;
         }
         Ok(())
+    }
+
+    /// Queues a remark in each main chat.
+    pub(super) fn announce(&mut self, text: &str, priority: Priority) -> Result<()> {
+        let content = Content { priority, ..Content::new(Text::plain(text)) };
+        let message = self.store.add_message(Kind::Remark, None, &content, false, self.now)?;
+        self.main_chats()?
+            .into_iter()
+            .try_for_each(|place| self.show(message, Purpose::Remark, &place.into()))
     }
 
     /// Warns each chat on an account that the service's budget is running low, at most once a day.

@@ -120,7 +120,7 @@ impl Transaction<'_> {
     /// Builds the job for a delivery. Returns `None`, and cancels the delivery, if it is no longer worth
     /// sending.
     fn job(&mut self, mut delivery: Delivery) -> Result<Option<Job>> {
-        let subject = self.subject(delivery.message)?;
+        let subject = self.subject(&delivery)?;
         let tracked = self.store.tracked(delivery.message)?;
         let note = if delivery.is_retired {
             Some(RETIRED.to_owned())
@@ -136,7 +136,10 @@ impl Transaction<'_> {
             return Ok(None);
         }
         let mut message = self.store.message(delivery.message)?;
-        let editable = message.kind != Kind::Notice || tracked.is_some() || self.store.has_key(message.id)?;
+        let editable = message.kind != Kind::Notice
+            || matches!(subject, Subject::Menu(_))
+            || tracked.is_some()
+            || self.store.has_key(message.id)?;
         let carried = self.store.carried_deliveries(delivery.id)?;
         let (age, is_digest) = (self.now.since(message.created_at), !carried.is_empty());
         let late = backlog::LATE + tracked.map_or(Duration::ZERO, |_| HELD_AT_DESK);
@@ -169,10 +172,18 @@ impl Transaction<'_> {
         Ok(is_answered_there || self.store.has_shown_posts(delivery.id)?)
     }
 
-    fn subject(&self, message: MessageId) -> Result<Subject> {
-        Ok(match self.store.question(message)? {
-            Some(question) => Subject::Question(question),
-            None => self.store.chooser(message)?.map_or(Subject::Plain, Subject::Chooser),
+    fn subject(&self, delivery: &Delivery) -> Result<Subject> {
+        if let Some(question) = self.store.question(delivery.message)? {
+            return Ok(Subject::Question(question));
+        }
+        Ok(match self.store.menu(delivery.message)? {
+            Some(menu)
+                if menu.entries.iter().any(|it| it.wish.steers()) && !self.may_steer(&delivery.place)? =>
+            {
+                Subject::Plain
+            }
+            Some(menu) => Subject::Menu(menu),
+            None => self.store.chooser(delivery.message)?.map_or(Subject::Plain, Subject::Chooser),
         })
     }
 

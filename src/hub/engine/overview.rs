@@ -33,7 +33,8 @@ impl Transaction<'_> {
 
     /// The names of the agents that are running, and the number of open questions.
     pub fn census(&self) -> Result<(Vec<String>, usize)> {
-        Ok((self.store.running_names()?, self.store.count_open_questions()?))
+        let names = self.store.running_agents()?.into_iter().map(|(agent, _)| agent.name);
+        Ok((names.collect(), self.store.count_open_questions()?))
     }
 
     /// The running agents that read an inbox.
@@ -45,7 +46,7 @@ impl Transaction<'_> {
     pub fn has_work<'a>(&self, accounts: impl Iterator<Item = &'a AccountId>) -> Result<bool> {
         let store = &self.store;
         let mut work =
-            store.running_names()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
+            store.running_agents()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
         work += store.queued_utterances()?.len() + store.held()?.len();
         for account in accounts {
             work += store.count_queued_on(account)? + store.count_intake(account)?;

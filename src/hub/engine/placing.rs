@@ -7,7 +7,7 @@ use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::card::describe;
 use crate::domain::chooser::{Chooser, Target};
 use crate::domain::delivery::Purpose;
-use crate::domain::form::{Answer, Mode};
+use crate::domain::form::{Answer, Effect, Mode};
 use crate::domain::ids::{AccountId, Code, EventId, RequestId};
 use crate::domain::inbound::{About, Disposition, InboxItem, Medium, Reply};
 use crate::domain::limits::{self, Invalid};
@@ -149,8 +149,9 @@ impl Transaction<'_> {
             State::Waiting => Some(self.now + HANDOVER),
             _ => Some(self.now),
         };
-        let running = self.store.is_running(&question.agent.id)?;
-        let remind_at = if running { self.now + limits::UNREAD_AFTER } else { self.now };
+        let is_coming =
+            self.store.is_running(&question.agent.id)? && self.obstacle(&question.agent.id)?.is_none();
+        let remind_at = if is_coming { self.now + limits::UNREAD_AFTER } else { self.now };
         self.store.add_entry(
             Some(&question.agent.id),
             Some(question.message),
@@ -158,10 +159,16 @@ impl Transaction<'_> {
             shown_from,
             remind_at,
         )?;
-        self.record_grant(&question, &answer)?;
+        let (effect, reply) = (answer.effect.clone(), answer.reply.clone());
         let (code, agent) = (question.code.clone(), question.agent.clone());
-        self.transition(question, State::Closed(Outcome::Answered(Box::new(answer))))?;
+        self.transition(question.clone(), State::Closed(Outcome::Answered(Box::new(answer))))?;
         self.changed.push(Topic::Inbox(agent.id.clone()));
+        self.changed.extend(shown_from.map(|_| Topic::Orders));
+        match effect {
+            Some(Effect::Grant(offer)) => self.record_grant(&question, offer, &reply.from)?,
+            Some(Effect::Stop) => self.stop_from(&agent.id, reply.origin.as_ref(), self.now)?,
+            Some(Effect::Answer | Effect::Allow | Effect::Refuse) | None => {}
+        }
         Ok(Disposition::Answered { code, agent })
     }
 

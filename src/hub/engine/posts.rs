@@ -92,7 +92,7 @@ impl Transaction<'_> {
 
     /// Sends the open questions' posts again in place, for a channel whose buttons work only while the
     /// connection that showed them lasts.
-    pub(super) fn renew_posts(&mut self, place: &Place) -> Result<()> {
+    pub fn renew_posts(&mut self, place: &Place) -> Result<()> {
         for delivery in self.store.live_deliveries(place)? {
             if delivery.state == DeliveryState::Sent {
                 for mut post in self.store.posts(delivery.id)? {

@@ -6,11 +6,13 @@ use super::{Result, Transaction};
 use crate::domain::ids::FileId;
 use crate::domain::limits;
 use crate::domain::question::{Outcome, State};
-use crate::domain::time::Time;
+use crate::domain::time::{Time, minutes};
 
 impl Transaction<'_> {
     /// Does what is due, and returns when the next thing will be.
     pub fn tick(&mut self) -> Result<Option<Time>> {
+        let machines_due_at = self.review_machines()?;
+        self.store.extend_leases_out_of_reach(self.now, self.now + minutes(2))?;
         for client in self.store.lapsed_clients(self.now)? {
             self.leave(&client)?;
         }
@@ -36,8 +38,9 @@ impl Transaction<'_> {
         for entry in self.store.take_due_reminders(self.now)? {
             self.remind(entry)?;
         }
+        self.give_up_on_diffs()?;
         let retry_at = (!self.departed.is_empty()).then(|| self.now + Duration::from_secs(1));
-        Ok(self.store.next_deadline()?.into_iter().chain(retry_at).min())
+        Ok(self.store.next_deadline()?.into_iter().chain(retry_at).chain(machines_due_at).min())
     }
 
     /// Forgets what has been over for long enough, and returns the files that can now be deleted.

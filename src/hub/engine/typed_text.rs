@@ -13,7 +13,6 @@ use crate::domain::question::Question;
 use crate::domain::routing::{
     self, Addressed, Doubt, LINGER, Quoted, Reach, Refusal, Route, Timeline, TimelinePost, Typed,
 };
-use crate::domain::text::excerpt;
 
 /// On a slow connection, the rest of a split paste can arrive this long after its first part.
 const LATE_PART: Duration = Duration::from_secs(20);
@@ -91,9 +90,17 @@ impl Transaction<'_> {
             let reach = self.reach(place, &question)?.unwrap_or(Reach::Removed);
             return Ok(Quoted::Question(Box::new(Addressed { question, reach })));
         }
+        Ok(self
+            .addressee(id)?
+            .map_or(Quoted::Other(id), |(agent, excerpt)| Quoted::Notice { agent, excerpt }))
+    }
+
+    /// The agent that sent a message or that it is about, and the start of the message.
+    pub(super) fn addressee(&self, id: MessageId) -> Result<Option<(Agent, String)>> {
         let message = self.store.message(id)?;
-        let excerpt = excerpt(&message.content.body.source, 200);
-        Ok(message.author.map_or(Quoted::Other(id), |agent| Quoted::Notice { agent, excerpt }))
+        let subject = self.store.menu(id)?.and_then(|menu| menu.agent);
+        let agent = subject.map(|agent| self.agent(&agent)).transpose()?.or(message.author);
+        Ok(agent.map(|agent| (agent, message.content.body.excerpt(200))))
     }
 
     fn named(&self, place: &Place, code: &Code) -> Result<Option<Addressed>> {
@@ -126,14 +133,12 @@ impl Transaction<'_> {
     /// Whether this may be the rest of a paste or an album that came after the wait for it ended. Such a part
     /// must not be taken as the answer to the next question.
     fn may_be_a_late_part(&self, arrival: &Arrival) -> Result<bool> {
-        let is_continued = |within: Duration, fits: fn(&Part) -> bool| -> Result<bool> {
-            let recent = self.store.traces_since(&arrival.origin.place, arrival.reply.at - within)?;
-            Ok(recent
-                .iter()
-                .find_map(Trace::part)
-                .is_some_and(|part| fits(part) && part.is_continued_by(&arrival.part)))
-        };
-        Ok(is_continued(LATE_PART, |part| *part != Part::Long)? || is_continued(LATE_AFTER_LONG, |_| true)?)
+        let recent = |within| self.store.traces_since(&arrival.origin.place, arrival.reply.at - within);
+        Ok(match recent(LATE_PART)?.iter().find_map(Trace::part) {
+            Some(part) if !part.is_continued_by(&arrival.part) => false,
+            Some(Part::Long) => recent(LATE_AFTER_LONG)?.iter().any(|trace| trace.part().is_some()),
+            part => part.is_some(),
+        })
     }
 
     /// Handles the person's edit of an earlier message. The new text goes to the inbox of the agent that got

@@ -13,7 +13,7 @@ use crate::domain::text::Text;
 use crate::domain::time::Time;
 use crate::hub::Hub;
 use crate::hub::connections::{Connection, Resolved};
-use crate::hub::engine::{KnownCaller, Result, Topic, Transaction};
+use crate::hub::engine::{KnownCaller, Readiness, Result, Topic, Transaction};
 use crate::hub::workers::intake;
 use crate::platform::clock;
 use crate::protocol::*;
@@ -177,7 +177,7 @@ impl ServeAgent for Notify {
 impl ServeAgent for Ask {
     async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Report> {
         if let Some(request) = self.request.take() {
-            self.content.body = request.card_text(&self.form);
+            self.content.body = Text::markdown(request.summary());
             self.content.check()?;
             self.request = Some(Box::new(visit.screen_request(*request).await?));
         }
@@ -195,10 +195,13 @@ impl ServeAgent for Ask {
 }
 
 impl ServeAgent for UseGrant {
-    async fn serve(mut self, visit: &mut Visit<'_>) -> Result<Coverage> {
+    async fn serve(self, visit: &mut Visit<'_>) -> Result<Coverage> {
+        let (key, caller) = visit.enter(|tx, caller| tx.covering_grant(caller, &self.keys))?;
+        let Some(key) = key else { return Ok(Coverage { covered: false }) };
         Content::<()>::new(Text::markdown(self.request.summary())).check()?;
-        self.request = visit.screen_request(self.request).await?;
-        visit.enter(|tx, caller| tx.use_grant(caller, &self)).map(|(covered, _)| Coverage { covered })
+        let summary = visit.screen_request(self.request).await?.summary();
+        let covered = visit.hub.transact(|tx| tx.use_grant(&caller.agent, &key, &self.id, &summary))?;
+        Ok(Coverage { covered })
     }
 }
 
@@ -237,8 +240,15 @@ impl ServeAgent for ReadInbox {
                 return Ok(Break(Vec::new()));
             }
             self.running_since.map(|since| tx.claim_held_text(&sender, since)).transpose()?;
-            let (messages, more_at) = tx.read_inbox(&sender, self.shelf, self.limit.unwrap_or(INBOX_PAGE))?;
-            Ok(if is_last || !messages.is_empty() { Break(messages) } else { Continue(more_at) })
+            let messages = match tx.readiness(&sender.agent.id, &self)? {
+                Readiness::Ended => return Ok(Break(Vec::new())),
+                Readiness::NotYet => Vec::new(),
+                Readiness::Ready => tx.read_inbox(&sender, self.shelf, self.limit.unwrap_or(INBOX_PAGE))?,
+            };
+            Ok(match is_last || !messages.is_empty() {
+                true => Break(messages),
+                false => Continue(tx.next_shown_at(&sender, self.shelf)?),
+            })
         });
         let messages = watching.await?;
         // If listening has failed for good, say so. An empty inbox would suggest that no one wrote.
@@ -250,7 +260,7 @@ impl ServeAgent for ReadInbox {
             .map(deafness)
             .collect::<Option<Vec<_>>>()
             .as_deref()
-            .filter(|_| messages.is_empty())
+            .filter(|_| messages.is_empty() && self.turn.is_none())
         {
             return Err(ErrorCode::Refused.because(first));
         }

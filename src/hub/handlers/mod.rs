@@ -2,7 +2,9 @@
 
 pub mod agent;
 mod errors;
+mod monitor;
 pub mod person;
 pub mod routes;
 pub mod screening;
 pub mod setup;
+mod steering;

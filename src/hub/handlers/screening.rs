@@ -17,12 +17,25 @@ use crate::domain::secrets::{self, Own, Purpose};
 use crate::domain::shell;
 use crate::domain::text::{Format, Text, markdown, reveal};
 use crate::hub::engine::Result;
-use crate::hub::files;
+use crate::hub::{Hub, files};
 use crate::platform::home;
 use crate::protocol::{self, ErrorCode};
 
 /// Longer text is screened on another thread, so that no tap waits for it.
 const MOST_BYTES_INLINE: usize = 4096;
+
+impl Hub {
+    /// Runs `work` with a function that masks a notice's text. `bytes` is how much text there is.
+    pub(super) async fn masking<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        work: impl FnOnce(&dyn Fn(&str) -> String) -> T + Send + 'static,
+    ) -> Result<T> {
+        let own = Own::new(self.connections.lock().secrets());
+        let work = move || work(&|text| secrets::mask(text, Purpose::Notice, &own));
+        if bytes <= MOST_BYTES_INLINE { Ok(work()) } else { off_loop(work).await }
+    }
+}
 
 impl Visit<'_> {
     pub fn masked(&self, text: &str) -> String {

@@ -9,7 +9,7 @@ use crate::domain::message::{Agent, Destination};
 use crate::domain::time::Time;
 
 /// An SQL condition: the agent `a` is running or has an open question, so its name is in use.
-const IS_KNOWN: &str = "(EXISTS (SELECT 1 FROM clients WHERE agent = a.id)
+const IS_KNOWN: &str = "(EXISTS (SELECT 1 FROM live_clients WHERE agent = a.id)
     OR EXISTS (SELECT 1 FROM questions WHERE agent = a.id AND open))";
 
 impl Tx<'_> {
@@ -26,6 +26,12 @@ impl Tx<'_> {
 
     pub fn agent_name(&self, agent: &AgentId) -> Result<Option<String>> {
         self.first("SELECT name FROM agents WHERE id = ?", [agent], value)
+    }
+
+    /// The agent's chats. `None` if the agent is unknown, and `Some(None)` if it uses the hub's own.
+    pub fn agent_destinations(&self, agent: &AgentId) -> Result<Option<Option<Vec<Destination>>>> {
+        let read = |row: &Row| Ok(row.get::<_, Option<Json<_>>>(0)?.map(|json| json.0));
+        self.first("SELECT destinations FROM agents WHERE id = ?", [agent], read)
     }
 
     /// The name that the person knows this agent by at present.
@@ -66,7 +72,33 @@ impl Tx<'_> {
     }
 
     pub fn lease_all_clients(&self, until: Time) -> Result<bool> {
-        self.run("UPDATE clients SET lease_until = max(coalesce(lease_until, 0), ?)", [until])
+        self.run(
+            "UPDATE clients SET lease_until = max(coalesce(lease_until, 0), ?) WHERE NOT lasting",
+            [until],
+        )
+    }
+
+    /// Extends the leases that would end before `until`.
+    pub fn extend_all_leases(&self, until: Time) -> Result<bool> {
+        self.run("UPDATE clients SET lease_until = ?1 WHERE lease_until < ?1", [until])
+    }
+
+    /// Extends the lapsed leases of the agents whose machine is out of reach. Those may well be running.
+    pub fn extend_leases_out_of_reach(&self, now: Time, until: Time) -> Result<bool> {
+        self.run(
+            "UPDATE clients SET lease_until = ?2 WHERE lease_until <= ?1 AND agent IN (
+                SELECT agent FROM sessions s JOIN machines m ON m.id = s.machine
+                WHERE ended_at IS NULL AND link IN ('silent', 'lost'))",
+            [now, until],
+        )
+    }
+
+    /// Adds a client that counts as running until it is removed.
+    pub fn add_lasting_client(&self, client: &ClientId, agent: &AgentId, now: Time) -> Result<bool> {
+        self.run(
+            "INSERT OR IGNORE INTO clients (id, agent, reads_inbox, since, lasting) VALUES (?, ?, 1, ?, 1)",
+            params![client, agent, now],
+        )
     }
 
     pub fn lapsed_clients(&self, now: Time) -> Result<Vec<ClientId>> {
@@ -82,11 +114,11 @@ impl Tx<'_> {
     }
 
     pub fn is_running(&self, agent: &AgentId) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM clients WHERE agent = ?)", [agent], value)
+        self.one("SELECT EXISTS (SELECT 1 FROM live_clients WHERE agent = ?)", [agent], value)
     }
 
     pub fn is_reading(&self, agent: &AgentId) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM clients WHERE agent = ? AND reads_inbox)", [agent], value)
+        self.one("SELECT EXISTS (SELECT 1 FROM live_clients WHERE agent = ? AND reads_inbox)", [agent], value)
     }
 
     /// The running agents that read an inbox and have run since `time`, with their destinations.
@@ -96,13 +128,19 @@ impl Tx<'_> {
             Ok((Agent { id: row.get("id")?, name: row.get("name")? }, destinations.map(|json| json.0)))
         };
         self.all(
-            "SELECT * FROM agents WHERE id IN (SELECT agent FROM clients WHERE reads_inbox AND since <= ?) ORDER BY name",
+            "SELECT * FROM agents WHERE id IN (SELECT agent FROM live_clients WHERE reads_inbox AND since <= ?) ORDER BY name",
             [time],
             read,
         )
     }
 
-    pub fn running_names(&self) -> Result<Vec<String>> {
-        self.all("SELECT name FROM agents WHERE id IN (SELECT agent FROM clients) ORDER BY name", [], value)
+    /// The running agents, each with the time since when it has run.
+    pub fn running_agents(&self) -> Result<Vec<(Agent, Time)>> {
+        self.all(
+            "SELECT a.id, name, min(since) FROM live_clients c CROSS JOIN agents a ON a.id = c.agent
+             GROUP BY a.id ORDER BY name",
+            [],
+            |row| Ok((Agent { id: row.get(0)?, name: row.get(1)? }, row.get(2)?)),
+        )
     }
 }

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::domain::delivery::{DeliveryState, Purpose, Track};
 use crate::domain::ids::*;
 use crate::domain::message::Kind;
+use crate::domain::session::Link;
 use crate::domain::time::Time;
 
 macro_rules! columns {
@@ -29,10 +30,10 @@ macro_rules! columns {
 
 columns!(|id| id.0, |value| FromSql::column_result(value).map(Self) =>
     AgentId, ClientId, RequestId, Code, AccountId, ChatId, ThreadId, PostId, EventId, Nonce, FileId, Digest,
-    MessageId, DeliveryId, EntryId, IntakeId, Position, Time);
+    MachineId, MessageId, DeliveryId, EntryId, IntakeId, Position, Time);
 
 columns!(|variant| <&str>::from(variant), |value| value.as_str()?.parse().map_err(FromSqlError::other) =>
-    Kind, DeliveryState, Purpose, Track);
+    Kind, DeliveryState, Purpose, Track, Link);
 
 /// A value that is stored as JSON text in one column.
 pub struct Json<T>(pub T);

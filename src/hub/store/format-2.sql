@@ -104,6 +104,7 @@ CREATE TABLE grants (
     code TEXT NOT NULL, -- of the question on which it was given
     given_by TEXT NOT NULL,
     given_at INTEGER NOT NULL,
+    final INTEGER NOT NULL, -- only the desk can undo it
     PRIMARY KEY (agent, key)
 ) STRICT, WITHOUT ROWID;
 
@@ -122,3 +123,47 @@ CREATE TABLE enrolled_chats (
     chat TEXT NOT NULL,
     PRIMARY KEY (account, chat)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE machines (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    heard_at INTEGER NOT NULL,
+    link TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The agents whose hooks report what they do.
+CREATE TABLE sessions (
+    agent TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    machine TEXT NOT NULL REFERENCES machines,
+    ended_at INTEGER,
+    busy_at INTEGER, -- when it last reported, if it was working or waiting then
+    stop TEXT, -- JSON StopOrder
+    receipts TEXT NOT NULL, -- JSON [MessageId]
+    label TEXT NOT NULL,
+    skew INTEGER NOT NULL,
+    activity TEXT NOT NULL -- JSON Activity
+) STRICT;
+CREATE INDEX sessions_by_end ON sessions (ended_at, machine);
+
+-- A session is a client too. It needs no connection, so it lasts through a restart of the hub.
+ALTER TABLE clients ADD lasting INTEGER NOT NULL DEFAULT 0;
+-- One MCP server can serve many sessions, and it stays connected when one of them ends.
+CREATE VIEW live_clients AS SELECT * FROM clients c
+    WHERE NOT EXISTS (SELECT 1 FROM sessions s WHERE s.agent = c.agent AND s.ended_at >= c.since);
+
+-- The diffs that the person has asked for, until their machine hands them in.
+CREATE TABLE errands (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    origin TEXT NOT NULL, -- JSON Origin
+    due_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE menus (
+    message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    agent TEXT,
+    entries TEXT NOT NULL -- JSON [MenuEntry]
+) STRICT;
+
+-- When the person last answered from their phone. It has no row once they have typed at a desk.
+CREATE TABLE phone_use (id INTEGER PRIMARY KEY CHECK (id = 1), at INTEGER NOT NULL) STRICT;

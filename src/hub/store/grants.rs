@@ -7,24 +7,25 @@ use crate::domain::grant::{Grant, GrantOffer, GrantUse};
 use crate::domain::ids::{AgentId, Digest, RequestId};
 
 impl Tx<'_> {
-    pub fn save_grant(&self, grant: &Grant) -> Result<bool> {
+    pub fn save_grant(&self, Grant { agent, offer, code, given_by, given_at }: &Grant) -> Result<bool> {
         self.run(
-            "INSERT OR REPLACE INTO grants (agent, key, covers, code, given_by, given_at) VALUES (?, ?, ?, ?, ?, ?)",
-            params![grant.agent, grant.offer.key, grant.offer.covers, grant.code, grant.given_by, grant.given_at],
+            "INSERT OR REPLACE INTO grants (agent, key, covers, final, code, given_by, given_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![agent, offer.key, offer.covers, offer.is_final, code, given_by, given_at],
         )
     }
 
     pub fn grant(&self, agent: &AgentId, key: &Digest) -> Result<Option<Grant>> {
-        let read = |row: &Row| {
-            Ok(Grant {
-                agent: row.get("agent")?,
-                offer: GrantOffer { key: row.get("key")?, covers: row.get("covers")? },
-                code: row.get("code")?,
-                given_by: row.get("given_by")?,
-                given_at: row.get("given_at")?,
-            })
-        };
-        self.first("SELECT * FROM grants WHERE agent = ? AND key = ?", params![agent, key], read)
+        self.first("SELECT * FROM grants WHERE agent = ? AND key = ?", params![agent, key], grant)
+    }
+
+    /// Oldest first.
+    pub fn grants(&self) -> Result<Vec<Grant>> {
+        self.all("SELECT * FROM grants ORDER BY given_at, key", [], grant)
+    }
+
+    pub fn remove_grant(&self, agent: &AgentId, key: &Digest) -> Result<bool> {
+        self.run("DELETE FROM grants WHERE agent = ? AND key = ?", params![agent, key])
     }
 
     pub fn end_grants(&self, agent: &AgentId) -> Result<bool> {
@@ -52,4 +53,14 @@ impl Tx<'_> {
         };
         self.all("SELECT * FROM grant_uses ORDER BY rowid DESC LIMIT ?", [limit], read)
     }
+}
+
+fn grant(row: &Row) -> rusqlite::Result<Grant> {
+    Ok(Grant {
+        agent: row.get("agent")?,
+        offer: GrantOffer { key: row.get("key")?, covers: row.get("covers")?, is_final: row.get("final")? },
+        code: row.get("code")?,
+        given_by: row.get("given_by")?,
+        given_at: row.get("given_at")?,
+    })
 }

@@ -2,10 +2,11 @@
 
 use rusqlite::{Row, params};
 
-use super::columns::{Json, json};
+use super::columns::{Json, json, value};
 use super::{Result, Tx};
 use crate::domain::ids::{AgentId, MessageId};
 use crate::domain::presence::TrackedEvent;
+use crate::domain::time::Time;
 
 impl Tx<'_> {
     pub fn save_tracked(&self, tracked: &TrackedEvent) -> Result<bool> {
@@ -42,6 +43,22 @@ impl Tx<'_> {
     /// The host events whose messages are held back while the person may be at the desk, oldest first.
     pub fn held(&self) -> Result<Vec<TrackedEvent>> {
         self.all("SELECT * FROM host_events WHERE held AND NOT settled ORDER BY since", [], tracked)
+    }
+
+    /// When the person last answered from their phone, unless they have typed at a desk since.
+    pub fn phone_used_at(&self) -> Result<Option<Time>> {
+        self.first("SELECT at FROM phone_use", [], value)
+    }
+
+    pub fn note_phone_use(&self, at: Time) -> Result<bool> {
+        self.run(
+            "INSERT INTO phone_use (id, at) VALUES (1, ?1) ON CONFLICT DO UPDATE SET at = max(at, ?1)",
+            [at],
+        )
+    }
+
+    pub fn forget_phone_use(&self, before: Time) -> Result<bool> {
+        self.run("DELETE FROM phone_use WHERE at <= ?", [before])
     }
 }
 

@@ -53,6 +53,16 @@ impl Tx<'_> {
         self.all(&sql, [agent], entry)
     }
 
+    /// Each agent that has unread entries, and from when the first of them is visible.
+    pub fn agents_with_unread(&self) -> Result<Vec<(AgentId, Time)>> {
+        self.all(
+            "SELECT agent, min(shown_from) FROM inbox INDEXED BY unread_entries
+             WHERE NOT read AND agent IS NOT NULL AND shown_from IS NOT NULL GROUP BY agent",
+            [],
+            |row| row.try_into(),
+        )
+    }
+
     pub fn answer_entry(&self, question: MessageId) -> Result<Option<EntryId>> {
         self.first("SELECT id FROM inbox WHERE question = ? AND NOT read", [question], value)
     }
@@ -77,6 +87,14 @@ impl Tx<'_> {
     pub fn hasten_entries(&self, agent: &AgentId, now: Time) -> Result<bool> {
         self.run(
             "UPDATE inbox SET remind_at = min(remind_at, ?2), shown_from = min(shown_from, ?2) WHERE agent = ?1 AND NOT read",
+            params![agent, now],
+        )
+    }
+
+    /// Brings forward to `now` the reminders of the agent's visible entries.
+    pub fn hasten_reminders(&self, agent: &AgentId, now: Time) -> Result<bool> {
+        self.run(
+            "UPDATE inbox SET remind_at = ?2 WHERE agent = ?1 AND NOT read AND remind_at > ?2 AND shown_from <= ?2",
             params![agent, now],
         )
     }

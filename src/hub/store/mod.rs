@@ -5,16 +5,20 @@ mod agents;
 mod chats;
 mod columns;
 mod deliveries;
+mod errands;
 mod files;
 mod grants;
 mod host_events;
 mod inbound_events;
 mod inbox;
 mod intake;
+mod machines;
+mod menus;
 mod messages;
 mod posts;
 mod questions;
 mod queue;
+mod sessions;
 mod threads;
 mod timeline;
 mod upkeep;
@@ -24,6 +28,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction};
 
+pub use errands::StoredErrand;
 pub use inbox::Entry;
 pub use intake::Waiting;
 
@@ -84,7 +89,7 @@ impl Store {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
              PRAGMA journal_size_limit = 4194304;",
         )?;
-        connection.set_prepared_statement_cache_capacity(128);
+        connection.set_prepared_statement_cache_capacity(192);
         for (migration, version) in pending.iter().zip(version as u32 + 1..) {
             let transaction = connection.transaction()?;
             transaction.execute_batch(migration)?;

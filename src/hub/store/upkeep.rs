@@ -16,6 +16,7 @@ impl Tx<'_> {
                     WHERE remind_at IS NOT NULL AND stopped_at IS NULL
                 UNION ALL SELECT min(due_at) FROM deliveries WHERE state = 'held'
                 UNION ALL SELECT min(remind_at) FROM inbox WHERE remind_at IS NOT NULL
+                UNION ALL SELECT min(due_at) FROM errands
                 UNION ALL SELECT min(lease_until) FROM clients WHERE lease_until IS NOT NULL)",
             [],
             value,
@@ -30,7 +31,7 @@ impl Tx<'_> {
     /// Follows a clock that was set back from `was` to `now`: every stored time after `now` moves back as
     /// far.
     pub fn follow_clock(&self, was: Time, now: Time) -> Result<()> {
-        let times: [(&str, &[&str]); 12] = [
+        let times: [(&str, &[&str]); 17] = [
             ("accounts", &["first_used", "paused_until", "rival_seen_at", "warned_at"]),
             ("agents", &["seen_at"]),
             ("choosers", &["open_until"]),
@@ -43,6 +44,11 @@ impl Tx<'_> {
             ("questions", &["asked_at", "wait_until", "open_until", "remind_at", "stopped_at"]),
             ("rival_signs", &["until"]),
             ("host_events", &["since"]),
+            ("grants", &["given_at"]),
+            ("machines", &["heard_at"]),
+            ("sessions", &["ended_at", "busy_at"]),
+            ("errands", &["due_at"]),
+            ("phone_use", &["at"]),
         ];
         for (table, columns) in times {
             for column in columns {
@@ -67,6 +73,7 @@ impl Tx<'_> {
              AND NOT EXISTS (SELECT 1 FROM questions WHERE message = m.id AND (open OR stopped_at >= ?1))
              AND NOT EXISTS (SELECT 1 FROM inbox WHERE question = m.id)",
             "DELETE FROM agents WHERE seen_at < ? AND id NOT IN (SELECT agent FROM clients)",
+            "DELETE FROM machines WHERE heard_at < ? AND id NOT IN (SELECT machine FROM sessions)",
         ] {
             self.run(sql, [time])?;
         }

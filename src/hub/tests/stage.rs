@@ -22,7 +22,9 @@ use crate::domain::question::Question;
 use crate::domain::text::Text;
 use crate::domain::time::{Time, millis};
 use crate::hub::connections::Connection;
-use crate::hub::engine::{Engine, InboundEvent, Job, KnownCaller, Next, ResolvedCaller, Result, Transaction};
+use crate::hub::engine::{
+    Addressees, Engine, InboundEvent, Job, KnownCaller, Next, ResolvedCaller, Result, Transaction,
+};
 use crate::hub::store::Store;
 use crate::hub::workers::posting::{Ledger, Poster};
 use crate::platform::home::Home;
@@ -65,13 +67,10 @@ impl Stage {
 
     fn open(folder: &TempDir, now: Time) -> Engine {
         let mut engine = Engine::new(Store::open(&folder.path().join("store")).unwrap());
-        engine
-            .configure(
-                vec![place().account],
-                vec![Destination { place: place(), after: Duration::ZERO }],
-                now,
-            )
-            .unwrap();
+        let destinations = vec![Destination { place: place(), after: Duration::ZERO }];
+        let addressees =
+            Addressees { accounts: vec![place().account], destinations, main_chats: vec![place()] };
+        engine.configure(addressees, now).unwrap();
         engine.transact(now, |tx| tx.start()).unwrap();
         engine
     }
@@ -144,7 +143,7 @@ impl Stage {
         self.try_transact(|tx| {
             tx.notify(
                 &caller,
-                Notify { id: RequestId::fresh(), content, key: None, watch: None, channel: None },
+                Notify { id: RequestId::fresh(), content, key: None, watch: None, channel: None, held_ms: 0 },
             )
         })
     }
@@ -165,7 +164,7 @@ impl Stage {
     pub fn inbox(&mut self, agent: &'static str) -> Vec<InboxItem> {
         let caller = self.join(agent);
         self.transact(|tx| {
-            let (messages, _) = tx.read_inbox(&caller, Shelf::Messages, 100)?;
+            let messages = tx.read_inbox(&caller, Shelf::Messages, 100)?;
             tx.acknowledge(
                 &caller,
                 &messages.iter().map(|message| message.id).collect::<Vec<_>>(),

@@ -141,7 +141,7 @@ pub async fn is_allowed(
 /// Does what must come before an event is heard, and cannot be part of a transaction.
 pub async fn prepare(hub: &Hub, connection: &Connection, arrival: &Arrival, allowed: bool) -> Result<()> {
     match arrival.act {
-        Act::Command(command @ (Command::Away | Command::Back)) if allowed => {
+        Act::Command(command @ (Command::Away | Command::Back), _) if allowed => {
             hub.set_away(command == Command::Away)
         }
         Act::Write { .. } => {

@@ -74,6 +74,18 @@ pub async fn run(hub: &Arc<Hub>, connection: &Arc<Connection>) {
     }
 }
 
+/// Puts farhail's commands in the menu of each main chat on this account. It is only a convenience, so a
+/// failure is left until the next connection.
+pub async fn offer_commands(hub: &Hub, connection: &Connection) {
+    connection.caught_up.cancelled().await;
+    let main_chats = hub.transact(|tx| tx.main_chats()).unwrap_or_default();
+    for place in main_chats.iter().filter(|place| place.account == connection.id) {
+        if let Err(failure) = connection.channel.offer_commands(&place.chat).await {
+            tracing::debug!("cannot set the menu of commands: {}", connection.masked(failure));
+        }
+    }
+}
+
 #[derive(PartialEq)]
 enum Listening {
     NotYet,

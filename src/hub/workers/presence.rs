@@ -24,18 +24,31 @@ impl Hub {
         } else {
             Ok(())
         };
-        self.signals.raise(&[Topic::Presence]);
+        self.engine.lock().is_away = self.home.is_away();
+        self.signals.raise(&[Topic::Presence, Topic::Orders]);
+        if !away {
+            self.transact(|tx| tx.note_desk_use(tx.now()))?;
+        }
         marked.map_err(|error| {
             ErrorCode::Internal.because(format!("Cannot change {}: {error}.", self.home.away().display()))
         })
     }
 
-    async fn presence(&self) -> Presence {
+    async fn presence(&self) -> Result<Presence> {
         let (hooks, environment) =
             (self.connections.lock().own().settings.hooks.clone(), self.keyboard.lock().clone());
         let is_away = self.home.is_away();
         let idle = if is_away { None } else { keyboard::idle(&environment).await };
-        Presence { is_away, idle, idle_after: hooks.idle_after.0, prompt_at_latest: hooks.prompt_at_latest.0 }
+        let (idle_after, prompt_at_latest) = (hooks.idle_after.0, hooks.prompt_at_latest.0);
+        self.transact(|tx| {
+            let mut presence =
+                Presence { is_away, since_phone: tx.since_phone_use()?, idle, idle_after, prompt_at_latest };
+            if presence.has_returned() {
+                tx.note_desk_use(tx.now())?;
+                presence.since_phone = None;
+            }
+            Ok(presence)
+        })
     }
 }
 
@@ -47,7 +60,7 @@ pub async fn run(hub: &Hub) {
                 Ok(if tx.has_held_events()? { Break(()) } else { Continue(None) })
             })
             .await?;
-            let presence = hub.presence().await;
+            let presence = hub.presence().await?;
             hub.transact(|tx| tx.review_held(presence))
         };
         let again = review.await.inspect_err(|error| tracing::error!(%error, "cannot review held messages"));
@@ -65,11 +78,11 @@ impl ServeAgent for Locate {
         visit.note_keyboard();
         let mut changes = hub.signals.watch(vec![Topic::Presence]);
         loop {
-            let presence = hub.presence().await;
-            let is_unattended = presence.is_away || is_local && presence.is_unattended();
+            let presence = hub.presence().await?;
+            let is_unattended = presence.has_left() || is_local && presence.is_unattended();
             if !is_unattended || clock::now() >= visit.deadline {
                 return Ok(Whereabouts {
-                    is_away: presence.is_away,
+                    is_away: presence.has_left(),
                     is_unattended,
                     has_phone: !visit.phone_connections().is_empty(),
                 });
@@ -83,6 +96,7 @@ impl ServeAgent for Locate {
 
 impl ServeAgent for Settle {
     async fn serve(self, visit: &mut Visit<'_>) -> Result<Done> {
+        visit.note_keyboard();
         visit.enter(|tx, sender| tx.settle_at_desk(sender, &self)).map(|_| Done {})
     }
 }

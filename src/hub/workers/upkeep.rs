@@ -1,4 +1,4 @@
-//! The hub's housekeeping: timers, pruning, and exiting when it is idle.
+//! The hub's housekeeping: timers, pruning, noticing a sleep, and exiting when it is idle.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
@@ -13,6 +13,28 @@ use crate::platform::clock;
 
 const IDLE_EXIT: Duration = minutes(10);
 const ROUND: Duration = minutes(1);
+/// The hub notes the time this often, and takes a gap of `SLEEP` to mean that its machine was asleep.
+const BEAT: Duration = Duration::from_secs(15);
+const SLEEP: Duration = minutes(1);
+
+impl Hub {
+    pub(in crate::hub) fn feel_pulse(&self) {
+        let now = clock::now();
+        let gap = now.since(std::mem::replace(&mut *self.pulse.lock(), now));
+        if gap >= SLEEP
+            && let Err(error) = self.transact(|tx| tx.wake(gap))
+        {
+            tracing::error!(%error, "cannot record that the machine was asleep");
+        }
+    }
+}
+
+pub async fn beat(hub: &Hub) {
+    loop {
+        clock::sleep(BEAT).await;
+        hub.feel_pulse();
+    }
+}
 
 pub async fn run_timers(hub: &Hub) {
     loop {

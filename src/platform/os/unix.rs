@@ -105,6 +105,11 @@ pub fn try_lock(file: &fs::File) -> io::Result<bool> {
     }
 }
 
+/// Whether another handle holds an exclusive lock on the file.
+pub fn is_locked(file: &fs::File) -> bool {
+    rustix::fs::flock(file, FlockOperation::NonBlockingLockShared) == Err(rustix::io::Errno::WOULDBLOCK)
+}
+
 /// Keeps a child that outlives us from holding open the pipes and locks that we inherited.
 pub fn detach(_command: &mut std::process::Command) {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
@@ -240,6 +245,15 @@ pub async fn parent_death() {
     while parent() == first {
         tokio::time::sleep(Duration::from_secs(2)).await;
     }
+}
+
+/// Does nothing, since other programs keep these systems awake: see `platform::awake`.
+pub fn hold_awake(_is_held: bool) {}
+
+/// An HTTP client for another program's local socket.
+pub fn client_of_socket(path: &Path, client: reqwest::ClientBuilder) -> Option<reqwest::Client> {
+    // The path may be too long for a socket, and a link to a shorter one.
+    client.unix_socket(path.canonicalize().ok()?).build().ok()
 }
 
 /// Discards pending input, so that what was typed before a question appeared cannot answer it.

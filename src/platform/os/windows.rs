@@ -9,16 +9,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, SystemTime};
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
 use tokio::signal::windows::{self, CtrlBreak, CtrlC, CtrlClose};
 use tower::filter::{FilterLayer, Predicate};
 use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
 use windows_sys::Win32::System::Console::FlushConsoleInputBuffer;
+use windows_sys::Win32::System::Power::{ES_CONTINUOUS, ES_SYSTEM_REQUIRED, SetThreadExecutionState};
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 use crate::domain::ids::Digest;
+use crate::platform::process::Process;
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
@@ -121,6 +122,10 @@ pub fn try_lock(file: &File) -> io::Result<bool> {
     }
 }
 
+pub fn is_locked(file: &File) -> bool {
+    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
+}
+
 #[expect(unsafe_code, reason = "the standard library passes every inheritable handle on")]
 pub fn detach(command: &mut std::process::Command) {
     for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
@@ -195,22 +200,28 @@ pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
 }
 
-fn process<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
-    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, ProcessRefreshKind::nothing());
-    system.process(pid).map(read)
-}
-
 pub fn parent() -> u32 {
-    let own = std::process::id();
-    process(own, sysinfo::Process::parent).flatten().map_or(own, Pid::as_u32)
+    Process::ancestors().next().map_or(std::process::id(), |parent| parent.pid)
 }
 
 pub async fn parent_death() {
-    let parent = parent();
-    while process(parent, |_| ()).is_some() {
-        tokio::time::sleep(Duration::from_secs(2)).await;
+    if let Some(parent) = Process::ancestors().next() {
+        parent.ended().await;
     }
+}
+
+/// Keeps the system from sleeping for want of use, or lets it again. It lasts as long as this thread.
+#[expect(unsafe_code, reason = "the standard library has no such call")]
+pub fn hold_awake(is_held: bool) {
+    // SAFETY: it takes only flags.
+    unsafe {
+        SetThreadExecutionState(if is_held { ES_CONTINUOUS | ES_SYSTEM_REQUIRED } else { ES_CONTINUOUS })
+    };
+}
+
+/// No agent host offers such a socket here.
+pub fn client_of_socket(_path: &Path, _client: reqwest::ClientBuilder) -> Option<reqwest::Client> {
+    None
 }
 
 #[expect(unsafe_code, reason = "no library empties the console's input safely")]

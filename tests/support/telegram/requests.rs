@@ -20,7 +20,7 @@ pub enum Request {
     AnswerCallbackQuery { callback_query_id: String, text: Option<String>, show_alert: Option<bool> },
     GetChatMember { chat_id: ChatId, user_id: i64 },
     GetFile { file_id: String },
-    SetMyCommands { commands: Vec<BotCommand> },
+    SetMyCommands { commands: Vec<BotCommand>, scope: Option<CommandScope> },
     GetWebhookInfo {},
     DeleteWebhook { drop_pending_updates: Option<bool> },
 }
@@ -81,6 +81,12 @@ pub struct EditMessageCaption {
     pub caption: Option<String>,
     pub parse_mode: Option<ParseMode>,
     pub reply_markup: Option<InlineKeyboardMarkup>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum CommandScope {
+    Chat { chat_id: ChatId },
 }
 
 #[derive(Deserialize)]

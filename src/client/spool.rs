@@ -1,0 +1,127 @@
+//! Holds a connected machine's notices on its own disk while the hub is out of reach.
+//!
+//! Each is a folder with the call and copies of its files. The monitor sends them, oldest first.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::files::Upload;
+use super::{Client, MonitorFolder, Result, Session};
+use crate::domain::delivery::DeliveryStatus;
+use crate::domain::ids::RequestId;
+use crate::domain::limits::{self, Invalid};
+use crate::domain::message::Content;
+use crate::domain::text::Text;
+use crate::domain::time::{Time, millis};
+use crate::platform::{clock, home};
+use crate::protocol::{Advice, Advised, Caller, ErrorCode, ForAgent, Notify, Sent};
+
+const CALL: &str = "call.json";
+
+#[derive(Serialize, Deserialize)]
+struct Held {
+    call: ForAgent<Notify>,
+    uploads: Vec<Upload>,
+    since: Time,
+}
+
+impl Session {
+    /// Sends a notice to another machine's hub, or holds it if that cannot be reached.
+    pub(super) async fn notify_remotely(&self, call: Notify, uploads: Vec<Upload>) -> Result<Advised<Sent>> {
+        let folder = self.client().monitor_folder();
+        let backlog = folder.held_notices().len();
+        let cause = if backlog == 0 {
+            match self.send(call.clone(), &uploads).await {
+                Err(error) if self.client().is_outage(&error) => error.message,
+                sent => return sent,
+            }
+        } else if backlog < limits::QUEUED_PER_AGENT {
+            // It must not overtake them, or an old version of a notice could replace a new one.
+            "Earlier notices are waiting for the hub, which has been out of reach.".into()
+        } else {
+            return Err(Invalid::QueueFull.into());
+        };
+        let caller = Caller { client: None, ..self.link.caller()?.0 };
+        let held = Held { call: ForAgent { caller, call }, uploads, since: clock::now() };
+        if let Err(error) = folder.hold(held).and_then(|()| folder.start_monitor()) {
+            return Err(
+                ErrorCode::Unreachable.because(format!("{cause} It cannot be held here either: {error}."))
+            );
+        }
+        let reason = format!("{cause} It is held on this machine, and sent when the hub is back.");
+        let reply = Sent { delivery: DeliveryStatus::Queued { reason }, post: None, survives_restart: true };
+        Ok(Advised { reply, advice: Advice::default() })
+    }
+}
+
+impl MonitorFolder {
+    fn hold(&self, mut held: Held) -> io::Result<()> {
+        self.create()?;
+        // It is put together elsewhere, so that the monitor never sees half of it.
+        let draft = tempfile::tempdir_in(self.path())?;
+        let folder = self.spool().join(format!("{:015}-{}", held.since.0, held.call.call.id));
+        for upload in &mut held.uploads {
+            fs::copy(&upload.path, draft.path().join(&upload.id.0))?;
+            upload.path = folder.join(&upload.id.0);
+        }
+        home::write_private(&draft.path().join(CALL), &serde_json::to_vec(&held)?)?;
+        fs::rename(draft.path(), folder)
+    }
+
+    /// Oldest first.
+    pub fn held_notices(&self) -> Vec<PathBuf> {
+        let mut folders: Vec<_> =
+            fs::read_dir(self.spool()).into_iter().flatten().flatten().map(|it| it.path()).collect();
+        folders.sort();
+        folders
+    }
+}
+
+impl Client {
+    pub fn monitor_folder(&self) -> MonitorFolder {
+        MonitorFolder::of(&self.home, self.connection())
+    }
+
+    /// Sends the held notices. It stops at a failure that may pass, and leaves the rest for another time.
+    pub async fn send_held_notices(&self) -> Result<()> {
+        for folder in self.monitor_folder().held_notices() {
+            let held = fs::read(folder.join(CALL)).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+            match held {
+                Ok(held) => self.send_held(held).await?,
+                Err(error) => tracing::error!(%error, "a held notice cannot be read"),
+            }
+            fs::remove_dir_all(&folder).map_err(|error| ErrorCode::Storage.because(error))?;
+        }
+        Ok(())
+    }
+
+    async fn send_held(&self, Held { mut call, uploads, since }: Held) -> Result<()> {
+        call.call.held_ms = millis(clock::now().since(since));
+        let sent = async {
+            self.upload(&uploads).await?;
+            self.call(call.clone()).await
+        };
+        let error = match sent.await {
+            // The hub has a notice that its channels refused, and tells the agent itself.
+            Err(error) if !matches!(error.code, ErrorCode::Refused | ErrorCode::Closed) => error,
+            _ => return Ok(()),
+        };
+        if !matches!(error.code, ErrorCode::Invalid | ErrorCode::TooLarge | ErrorCode::NotFound) {
+            return Err(error);
+        }
+        // The agent was told that it is queued and has moved on, so the person is told in its place.
+        let start = call.call.content.body.excerpt(200);
+        let content =
+            Content::new(Text::plain(format!("“{start}” was held in an outage, and then refused. {error}")));
+        let call = ForAgent {
+            call: Notify { id: RequestId::fresh(), content, key: None, channel: None, ..call.call },
+            ..call
+        };
+        match self.call(call).await {
+            Err(error) if error.code != ErrorCode::Refused => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What Claude Code tells no hook, and only writes to its own files.
+
+use std::fs;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::domain::time::Time;
+use crate::hosts::hook::Record;
+use crate::platform::clock;
+
+/// A turn that ends normally has run its hook within this time.
+const HOOK_DELAY: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SessionFile {
+    status: Status,
+    status_updated_at: i64,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    /// `shell` means idle, with a command in the background.
+    #[serde(alias = "shell")]
+    Idle,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LimitLine {
+    quota_limits: Quota,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Quota {
+    resets_at: i64,
+}
+
+/// Whether the present turn has been ended at the desk, as by Esc.
+pub fn was_interrupted(record: &Record) -> bool {
+    session_file(record).is_some_and(|SessionFile { status, status_updated_at }| {
+        let since = Time(status_updated_at);
+        status == Status::Idle && since > record.activity.turn && clock::now().since(since) > HOOK_DELAY
+    })
+}
+
+fn session_file(record: &Record) -> Option<SessionFile> {
+    // A transcript is `projects/PROJECT/ID.jsonl` within the folder of settings.
+    let settings = record.transcript.as_ref()?.ancestors().nth(3)?;
+    let path = settings.join("sessions").join(format!("{}.json", record.host?.pid));
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub fn limit_reset(record: &Record) -> Option<Time> {
+    record.latest_in_transcript(|line: LimitLine| Some(Time::from_seconds(line.quota_limits.resets_at)))
+}

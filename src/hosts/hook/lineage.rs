@@ -1,0 +1,63 @@
+//! Works out which host process a hook belongs to, and so which agent.
+
+use std::path::Path;
+
+use super::conversation::Conversation;
+use super::record::Record;
+use super::records::RecordFile;
+use crate::client::{self, Alias, MonitorFolder};
+use crate::domain::ids::AgentId;
+use crate::domain::limits;
+use crate::platform::clock;
+use crate::platform::process::Process;
+
+/// Programs through which a host may run a hook, and which end with it.
+const GO_BETWEENS: [&str; 10] =
+    ["sh", "bash", "dash", "zsh", "fish", "env", "timeout", "cmd", "powershell", "pwsh"];
+
+pub fn host_process() -> Option<Process> {
+    Process::ancestors().find(|process| !is_go_between(&process.arguments()))
+}
+
+fn is_go_between(arguments: &[String]) -> bool {
+    let program = arguments.first().and_then(|path| Path::new(path).file_stem()?.to_str());
+    let line = arguments.join(" ");
+    program.is_some_and(|program| GO_BETWEENS.contains(&program))
+        && line.contains(" hook ")
+        && !line.contains([';', '\n'])
+}
+
+/// The agent of this conversation. A host process that has left one conversation for another is still the
+/// same agent, because its MCP server may go on under the first id.
+pub fn agent_of(id: &str, conversation: &Conversation, folder: &MonitorFolder) -> AgentId {
+    let agent = client::agent_of(id);
+    let record = RecordFile::of(folder, &agent).read();
+    if record.as_ref().is_some_and(|record| record.conversation == id) {
+        return agent;
+    }
+    let Some(host) = host_process() else { return agent };
+    let is_anothers = |record: &Record| record.host.is_some_and(|other| other != host && !other.has_ended());
+    let agent = match predecessor(host, folder) {
+        Some(agent) => agent,
+        // The process that began this conversation has moved on, and keeps the id that is named after it.
+        None if record.as_ref().is_some_and(is_anothers) => AgentId(format!("{agent}:{}", host.pid)),
+        None => return agent,
+    };
+    conversation.set_alias(&Alias { host, agent: agent.clone() });
+    agent
+}
+
+/// The agent whose conversation in this process has just ended. Where no monitor runs, nothing else clears
+/// old records, so that is done on the way.
+fn predecessor(host: Process, folder: &MonitorFolder) -> Option<AgentId> {
+    RecordFile::all(folder).find_map(|file| {
+        let locked = file.try_lock().ok()??;
+        let record = locked.record.as_ref()?;
+        if clock::now().since(record.last_sign_of_life) > limits::KEPT_FOR
+            && record.host.is_none_or(|it| it.has_ended())
+        {
+            return locked.delete().ok().and(None);
+        }
+        (record.is_between_conversations && record.host == Some(host)).then(|| record.agent.clone())
+    })
+}
