@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::error::{Refusal, Result, ensure, mistake};
 use super::html::{self, Formatted};
 use super::requests::{
-    BotCommand, ChatId, InlineKeyboardMarkup, ParseMode, ReplyMarkup, ReplyParameters, Request, SendFile,
+    BotCommand, ChatId, CommandScope, InlineKeyboardMarkup, ParseMode, ReplyMarkup, ReplyParameters, Request, SendFile,
     Upload,
 };
 use super::state::{self, Hosting, State};
@@ -58,7 +58,8 @@ impl State {
                 chat_member(user_id)
             }
             Request::GetFile { file_id } => self.get_file(&file_id),
-            Request::SetMyCommands { commands } => {
+            Request::SetMyCommands { commands, scope } => {
+                scope.map(|CommandScope::Chat { chat_id }| self.chat(&chat_id)).transpose()?;
                 ensure(commands.iter().all(is_valid), "BOT_COMMAND_INVALID")?;
                 Ok(json!(true))
             }
