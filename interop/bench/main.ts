@@ -1,5 +1,6 @@
 import { startNtfy } from "../support/ntfy.ts";
 import { Scope } from "../support/scope.ts";
+import { agents } from "./measures/agents.ts";
 import { crowd } from "./measures/crowd.ts";
 import { hook } from "./measures/hook.ts";
 import { launch } from "./measures/launch.ts";
@@ -14,7 +15,19 @@ import { report } from "./report.ts";
 import type { Measure, Row } from "./sampling.ts";
 
 const MEASURES = new Map<string, Measure>(
-  Object.entries({ launch, memory, crowd, tap, notify, hook, speech, size, scale, waiting }),
+  Object.entries({
+    launch,
+    memory,
+    crowd,
+    tap,
+    notify,
+    hook,
+    agents,
+    speech,
+    size,
+    scale,
+    waiting,
+  }),
 );
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...MEASURES.keys()];

@@ -1,52 +1,80 @@
 import { rejects } from "node:assert/strict";
-import { writeFile } from "node:fs/promises";
+import { appendFile, rm, truncate } from "node:fs/promises";
 import { join } from "node:path";
-import { setUpFarhail } from "../../support/farhail.ts";
-import { type Command, inHome, run, which } from "../../support/process.ts";
+import { type Farhail, setUpFarhail } from "../../support/farhail.ts";
+import { run, which } from "../../support/process.ts";
+import type { Scope } from "../../support/scope.ts";
+import { startServe } from "../../support/serve.ts";
+import { type Host, installHooks, quoted, type Step, startHost, TRAIL } from "../host.ts";
 import { startHub } from "../hub.ts";
-import { compare, type Measure, milliseconds } from "../sampling.ts";
+import { awaitReports } from "../roster.ts";
+import { compare, type Measure, milliseconds, type Row } from "../sampling.ts";
 
-const ROUNDS = 40;
-/** A shell starts these in turn, since Node takes longer to spawn a process than a hook does to run. */
-const RUNS = 25;
+const ROUNDS = 15;
+const USUAL_BYTES = 1e3;
+const OUTPUTS = { "1 KB": USUAL_BYTES, "1 MB": 1e6 };
+const TRANSCRIPTS = { tiny: 0, "500 MB": 5e8 };
 
-/** The event that a host sends most: a tool has run, with no prompt open and no message unread. */
-function toolUsed(cwd: string): Buffer {
-  const event = {
-    session_id: "11111111-aaaa-4aaa-8aaa-111111111111",
-    cwd,
-    hook_event_name: "PostToolUse",
-    tool_name: "Bash",
-    tool_input: { command: "ls" },
-    tool_response: { stdout: "README.md\n".repeat(100), stderr: "" },
-    tool_use_id: "call-1",
-  };
-  return Buffer.from(JSON.stringify(event));
+/** What the hooks before and after one tool call take together, in the middle of a turn. */
+export const hook: Measure = async (scope, ntfy) => {
+  const hub = await setUpFarhail(scope, ntfy);
+  await startHub(hub);
+  const remote = await connectTo(scope, ntfy, hub);
+  return [
+    ...(await scope.nested((inner) => paired(inner, hub, hub, "hub's machine"))),
+    ...(await scope.nested((inner) => paired(inner, hub, remote, "connected machine"))),
+    await scope.nested((inner) => unpaired(inner, ntfy)),
+  ];
+};
+
+async function paired(scope: Scope, hub: Farhail, own: Farhail, place: string): Promise<Row[]> {
+  const machine = await installHooks(own);
+  const rows: Row[] = [];
+  for (const [transcript, transcriptBytes] of Object.entries(TRANSCRIPTS)) {
+    const host = await startHost(scope, machine, `${own.topic.slice(0, 8)}-${transcriptBytes}`);
+    // The file is sparse. It grows in mid-turn, so a hook that read only this turn's part would show.
+    if (transcriptBytes > 0) await truncate(host.transcript, transcriptBytes);
+    await appendFile(host.transcript, "\n{}\n");
+    for (const [output, bytes] of Object.entries(OUTPUTS)) {
+      const situation = `${place}, ${transcript} transcript, ${output} output`;
+      rows.push(await timeCalls(host, situation, bytes));
+      await awaitReports(hub, [host]);
+    }
+  }
+  return rows;
 }
 
-/** From spawning a hook that has nothing to do until it has ended, with a phone paired. */
-export const hook: Measure = async (scope, ntfy) => {
-  const farhail = await setUpFarhail(scope, ntfy);
-  const event = join(farhail.home, "event.json");
-  await writeFile(event, toolUsed(farhail.home));
-  const time = (command: Command) => async () => {
-    const loop = `for _ in ${"x ".repeat(RUNS)}; do "$@" <"$0" || exit; done`;
-    const args = ["-c", loop, event, command.file, ...command.args];
-    return (await milliseconds(() => run({ ...command, file: which("sh"), args }))) / RUNS;
-  };
-  const measure = (state: string) =>
-    compare(
-      "ms",
-      ROUNDS,
-      {
-        name: `Hook with nothing to do, ${state}`,
-        sample: time(farhail.command("hook", "claude-code")),
-      },
-      { name: "`cat` (the driver's floor)", sample: time(inHome(farhail.home, which("cat"))) },
-    );
+async function unpaired(scope: Scope, ntfy: URL): Promise<Row> {
+  const farhail = await setUpWithoutPhone(scope, ntfy);
+  const host = await startHost(scope, await installHooks(farhail), "unpaired");
+  const row = await timeCalls(host, "no phone and no hub", USUAL_BYTES);
+  await rejects(run(farhail.command("hub", "status")), /status: 3\n/, "a hook started a hub");
+  return row;
+}
 
-  const alone = await measure("no hub");
-  await rejects(run(farhail.command("hub", "status")), /status: 3\n/, "the hook started a hub");
-  await startHub(farhail);
-  return [alone, await measure("hub running")];
-};
+async function timeCalls(host: Host, situation: string, outputBytes: number): Promise<Row> {
+  const hooks = await host.prepareCalls(outputBytes);
+  const idle = hooks.map(({ input }) => ({ command: quoted(which("true")), input }));
+  const time = (steps: Step[]) => async () => (await milliseconds(() => host.run(steps))) / TRAIL;
+  return compare(
+    "ms",
+    ROUNDS,
+    { name: `Hooks of one tool call, ${situation}`, sample: time(hooks) },
+    { name: "`true` for each hook (the driver's floor)", sample: time(idle) },
+  );
+}
+
+async function connectTo(scope: Scope, ntfy: URL, hub: Farhail): Promise<Farhail> {
+  const { url, token } = await startServe(scope, hub);
+  const remote = await setUpWithoutPhone(scope, ntfy);
+  await run(remote.command("connect", url.origin), Buffer.from(token));
+  // This ends the machine's monitor, which is detached.
+  scope.defer(() => run(remote.command("connect", "--off")));
+  return remote;
+}
+
+async function setUpWithoutPhone(scope: Scope, ntfy: URL): Promise<Farhail> {
+  const farhail = await setUpFarhail(scope, ntfy);
+  await rm(join(farhail.home, ".farhail/config.json"));
+  return farhail;
+}
