@@ -98,7 +98,7 @@ export default function (pi: ExtensionAPI): void {
   });
 
   pi.on("before_agent_start", (event) => {
-    prompt = event.prompt;
+    prompt = "prompt" in event ? event.prompt : undefined;
   });
 
   // This also fires when pi tries a failed request again, which begins no turn.
