@@ -107,6 +107,8 @@ export default function (pi: ExtensionAPI): void {
     const fields = { prompt };
     prompt = undefined;
     passOn((await hook(ctx, "UserPromptSubmit", fields)).hookSpecificOutput?.additionalContext, "steer");
+    // A reply has used up its listener, and the news of this turn must know that another reply would arrive.
+    listen(ctx);
   });
 
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
