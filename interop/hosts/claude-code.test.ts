@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { describe, it } from "node:test";
-import { type Desk, setUpDesk } from "./support/desk.ts";
-import { CLAUDE_CODE } from "./support/hosts.ts";
+import { setUpDesk } from "./support/desk.ts";
+import { CLAUDE_CODE, MANUAL } from "./support/hosts.ts";
 import {
   allowCommand,
   askHuman,
@@ -10,16 +11,8 @@ import {
   finishTurn,
   refuseCommands,
   replyTo,
-  type Shell,
   tap,
 } from "./support/steps.ts";
-
-// Left alone, Claude Code starts in a mode that hardly asks.
-const MANUAL = ["--permission-mode", "default"];
-
-function shellOf({ model }: Desk): Shell {
-  return (command) => model.call("Bash", { command });
-}
 
 function question(text: string, multiSelect: boolean, ...labels: string[]): object {
   const options = labels.map((label) => ({ label, description: `Use ${label}` }));
@@ -32,8 +25,8 @@ describe("Claude Code with -p", () => {
     await desk.cli("away");
     const exit = desk.headless("-p", "Ship it", ...MANUAL);
     await askHuman(desk);
-    await allowCommand(desk, shellOf(desk));
-    await refuseCommands(desk, shellOf(desk));
+    await allowCommand(desk);
+    await refuseCommands(desk);
     await finishTurn(desk, "It is shipped");
     assert.match(await exit, /It is shipped/);
   });
@@ -50,11 +43,11 @@ describe("Claude Code in a terminal", () => {
   it("obeys the phone, and continues on a reply to the end of its turn", async (t) => {
     const desk = await setUpDesk(t, CLAUDE_CODE);
     await desk.cli("away");
-    await desk.interactive("Ship it", ...MANUAL);
-    await awaitTools(desk, () => shellOf(desk)("pwd"));
+    await desk.startTurn("Ship it");
+    await awaitTools(desk, () => desk.shell("pwd"));
     await askHuman(desk);
-    await allowCommand(desk, shellOf(desk));
-    await refuseCommands(desk, shellOf(desk));
+    await allowCommand(desk);
+    await refuseCommands(desk);
     await continueFromPhone(desk);
   });
 
@@ -76,25 +69,37 @@ describe("Claude Code in a terminal", () => {
     assert.match(await result, /"Which language"="Zig, please"/);
   });
 
-  it("keeps planning until the phone approves the plan", async (t) => {
+  it("keeps planning until the phone approves the plan, and then edits unasked", async (t) => {
     const desk = await setUpDesk(t, CLAUDE_CODE);
     await desk.cli("away");
     await desk.interactive("Plan the move", "--permission-mode", "plan");
     const planFile = (await desk.model.hear()).match(/\/[^\s"]+\/plans\/[\w-]+\.md/)?.[0];
     assert(planFile, "the model was not told where to write its plan");
-    async function propose(plan: string, verdict: string): Promise<string> {
+    async function propose(
+      plan: string,
+      verdict: string,
+      give: typeof replyTo | typeof tap = tap,
+    ): Promise<string> {
       await desk.model.call("Write", { file_path: planFile, content: plan });
       const proposal = desk.model.call("ExitPlanMode", {});
-      return (await Promise.all([proposal, tap(desk, plan, verdict)]))[0];
+      return (await Promise.all([proposal, give(desk, plan, verdict)]))[0];
     }
     assert.doesNotMatch(await propose("Move all at once", "Keep planning"), /has approved/);
-    assert.match(await propose("Move table by table", "Approve"), /has approved/);
+    assert.match(await propose("Move in two steps", "Approve"), /has approved/);
+    await desk.model.call("EnterPlanMode", {});
+    // ntfy has room for three buttons, so this choice is typed.
+    assert.match(
+      await propose("Move table by table", "Approve, accept edits", replyTo),
+      /has approved/,
+    );
+    await desk.model.call("Write", { file_path: join(desk.project, "moved"), content: "users" });
+    assert(desk.projectHas("moved"));
   });
 
   it("sends nothing to the phone when the desk answers in time", async (t) => {
     const desk = await setUpDesk(t, CLAUDE_CODE);
-    const terminal = await desk.interactive("Ship it", ...MANUAL);
-    const result = shellOf(desk)("touch allowed");
+    const terminal = await desk.startTurn("Ship it");
+    const result = desk.shell("touch allowed");
     await desk.cliShows(/touch allowed/, "history");
     await terminal.accept(/Do you want to proceed/);
     await result;

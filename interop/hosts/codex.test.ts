@@ -1,40 +1,19 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { asking } from "../support/phone.ts";
-import { type Desk, PROJECT, setUpDesk } from "./support/desk.ts";
-import { CODEX } from "./support/hosts.ts";
+import { asking, saying } from "../support/phone.ts";
+import { PROJECT, setUpDesk } from "./support/desk.ts";
+import { CODEX, ESCALATION, EXEC } from "./support/hosts.ts";
 import {
   allowCommand,
   askHuman,
   continueFromPhone,
   finishTurn,
   refuseCommands,
-  type Shell,
   tap,
 } from "./support/steps.ts";
-import type { Terminal } from "./support/terminal.ts";
 
 // Codex hides MCP tools from the models that it knows, unless the server's entry says otherwise.
 const KNOWN_MODEL = ["--model", "gpt-6.2-sol"];
-// `codex exec` has no dialog in which to trust the hooks.
-const EXEC = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"];
-
-const ESCALATION = { sandbox_permissions: "require_escalated", justification: "To ship it" };
-
-function shellOf({ model }: Desk): Shell {
-  return (cmd) => model.call("exec_command", { cmd, ...ESCALATION });
-}
-
-/** Trusts the hooks, as `farhail install` tells the user to, and starts a turn. */
-async function startTurn(desk: Desk): Promise<Terminal> {
-  const terminal = await desk.interactive();
-  await terminal.shows(/Hooks need review/);
-  await terminal.pressUntil("2", /› 2\. Trust all/);
-  await terminal.accept(/› 2\. Trust all/);
-  await terminal.shows(/scripted default/);
-  await terminal.submit("Ship it");
-  return terminal;
-}
 
 describe("codex exec", () => {
   it("asks, reports the end of its turn and exits", async (t) => {
@@ -51,31 +30,46 @@ describe("Codex in a terminal", () => {
   it("obeys the phone, and continues on a reply to the end of its turn", async (t) => {
     const desk = await setUpDesk(t, CODEX);
     await desk.cli("away");
-    await startTurn(desk);
+    await desk.startTurn("Ship it");
     await askHuman(desk);
-    await allowCommand(desk, shellOf(desk));
-    await refuseCommands(desk, shellOf(desk));
+    await allowCommand(desk);
+    await refuseCommands(desk);
     await continueFromPhone(desk);
   });
 
   it("names the folder that a command runs in, and not the session's", async (t) => {
     const desk = await setUpDesk(t, CODEX);
     await desk.cli("away");
-    await startTurn(desk);
+    await desk.startTurn("Ship it");
     const [, card] = await Promise.all([
       desk.model.call("exec_command", { cmd: "touch above", workdir: "..", ...ESCALATION }),
       tap(desk, "touch above", "Allow"),
     ]);
     assert(desk.projectHas("../above"));
-    assert.match(`${card.message}`, /Bash in \//);
+    assert(card.message?.includes(`in ${desk.farhail.home}\n`), card.message);
     assert.doesNotMatch(`${card.message}`, new RegExp(PROJECT));
+  });
+
+  it("lists a question that only the desk can answer in /pending", async (t) => {
+    const desk = await setUpDesk(t, CODEX);
+    await desk.cli("away");
+    await desk.startTurn("Choose a stack", ...KNOWN_MODEL);
+    const questions = [{ title: "Which database", options: ["SQLite", "Postgres"] }];
+    await desk.model.call("request_user_input_async", { questions });
+    const alert = await desk.phone.take(saying("Which database"));
+    assert.match(`${alert.title}`, /waiting at the desk/);
+    await desk.phone.type("/pending");
+    assert.match(
+      `${(await desk.phone.take(saying("waits at the desk"))).message}`,
+      /Which database/,
+    );
   });
 
   it("shows its own dialog at the desk, and when the person comes back", async (t) => {
     const desk = await setUpDesk(t, CODEX);
-    const terminal = await startTurn(desk);
+    const terminal = await desk.startTurn("Ship it");
     async function allowAtDesk(file: string, first?: () => Promise<void>): Promise<void> {
-      const result = shellOf(desk)(`touch ${file}`);
+      const result = desk.shell(`touch ${file}`);
       await first?.();
       await terminal.accept(new RegExp(`\\$ touch ${file}[^]*Yes, proceed`));
       await result;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { asking, editOf, saying } from "../support/phone.ts";
-import { type Desk, setUpDesk } from "./support/desk.ts";
+import { setUpDesk } from "./support/desk.ts";
 import { PI } from "./support/hosts.ts";
 import {
   allowCommand,
@@ -9,12 +9,7 @@ import {
   continueFromPhone,
   finishTurn,
   refuseCommands,
-  type Shell,
 } from "./support/steps.ts";
-
-function shellOf({ model }: Desk): Shell {
-  return (command) => model.call("bash", { command });
-}
 
 describe("pi with -p", () => {
   it("asks, obeys the phone, reports the end of its turn and exits", async (t) => {
@@ -22,8 +17,8 @@ describe("pi with -p", () => {
     await desk.cli("away");
     const exit = desk.headless("-p", "Ship it");
     await askHuman(desk);
-    await allowCommand(desk, shellOf(desk));
-    await refuseCommands(desk, shellOf(desk));
+    await allowCommand(desk);
+    await refuseCommands(desk);
     await finishTurn(desk, "It is shipped");
     assert.match(await exit, /It is shipped/);
   });
@@ -35,8 +30,8 @@ describe("pi in a terminal", () => {
     await desk.cli("away");
     await desk.interactive("Ship it");
     await askHuman(desk);
-    await allowCommand(desk, shellOf(desk));
-    await refuseCommands(desk, shellOf(desk));
+    await allowCommand(desk);
+    await refuseCommands(desk);
     await continueFromPhone(desk);
   });
 
@@ -57,7 +52,7 @@ describe("pi in a terminal", () => {
     const desk = await setUpDesk(t, PI);
     await desk.cli("away");
     const terminal = await desk.interactive("Ship it");
-    const result = shellOf(desk)("touch allowed");
+    const result = desk.shell("touch allowed");
     const card = await desk.phone.take(asking("touch allowed"));
     await terminal.accept(/Allow bash\?/);
     await result;

@@ -82,18 +82,28 @@ export class Model {
 
   /** Ends the turn. */
   async say(message: string): Promise<void> {
-    const { response } = await this.#current();
-    this.#waiting.shift();
-    this.#reply(response, message);
+    this.#reply((await this.#take()).response, message);
+  }
+
+  /** Answers with an error of the API's. */
+  async fail(status: number, error: object, headers: Record<string, string> = {}): Promise<void> {
+    const { response } = await this.#take();
+    response.writeHead(status, { "content-type": "application/json", ...headers });
+    response.end(JSON.stringify({ type: "error", error }));
+  }
+
+  /** Calls a tool that the host has offered, and does not wait for a result. */
+  async begin(tool: string, input: object, server?: string): Promise<Call> {
+    const call = { id: `call_${++this.#calls}`, server, tool, input };
+    const { prompt, response } = await this.#take();
+    assert(prompt.offers(call), `the model was not offered ${tool}`);
+    this.#reply(response, call);
+    return call;
   }
 
   /** Calls a tool that the host has offered, and returns the result that the model is shown. */
   async call(tool: string, input: object, server?: string): Promise<string> {
-    const call = { id: `call_${++this.#calls}`, server, tool, input };
-    const { prompt, response } = await this.#current();
-    assert(prompt.offers(call), `the model was not offered ${tool}`);
-    this.#waiting.shift();
-    this.#reply(response, call);
+    const call = await this.begin(tool, input, server);
     const next = (await this.#current()).prompt;
     return next.resultOf(call) ?? assert.fail(`no result of ${tool} in ${next.news}`);
   }
@@ -115,6 +125,12 @@ export class Model {
       );
     }
     return this.#waiting[0];
+  }
+
+  async #take(): Promise<Turn> {
+    const turn = await this.#current();
+    this.#waiting.shift();
+    return turn;
   }
 
   #reply(response: ServerResponse, reply: Call | string): void {

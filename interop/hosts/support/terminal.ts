@@ -33,6 +33,10 @@ export class Terminal {
     return run(this.#tmux("capture-pane", "-p", "-J"));
   }
 
+  async pid(): Promise<number> {
+    return Number(await run(this.#tmux("display-message", "-p", "#{pane_pid}")));
+  }
+
   async shows(pattern: RegExp): Promise<void> {
     if (await this.#showsWithin(pattern, PATIENCE_MS)) return;
     assert.fail(`the screen never showed ${pattern}:\n${await this.screen()}`);
