@@ -22,7 +22,9 @@ pub struct Project {
 
 impl Project {
     pub fn of(folder: &Path) -> Self {
-        let root = folder.ancestors().find(|it| it.is_absolute() && it.join(".git").exists());
+        // Some sandboxes leave an empty `.git` in each folder that may be written to, even `/tmp`.
+        let is_top = |folder: &Path| folder.join(".git/HEAD").exists() || folder.join(".git").is_file();
+        let root = folder.ancestors().find(|it| it.is_absolute() && is_top(it));
         // A home folder is often a repository of settings, and the folders in it are not that project.
         let root = root.filter(|root| *root == folder || Some(*root) != std::env::home_dir().as_deref());
         let Some(root) = root else {

@@ -49,7 +49,7 @@ impl Home {
         let home = Self { user, path, program };
         fs::create_dir(home.bin()).unwrap();
         for program in ["sh", "seq", "true"] {
-            symlink(tool(program), home.bin().join(program)).unwrap();
+            home.provide(program);
         }
         home
     }
@@ -101,6 +101,29 @@ impl Home {
         .await
     }
 
+    /// The rows of `farhail agents --json`.
+    pub async fn agents(&self) -> Vec<Value> {
+        serde_json::from_str(&self.farhail(&["agents", "--json"]).succeeds().await.stdout).unwrap()
+    }
+
+    /// Waits until the agent whose name holds `name` is in this state, and returns its row.
+    pub async fn agent_in_state(&self, name: &str, state: &str) -> Value {
+        let fits = |row: &Value| row["name"].as_str().unwrap().contains(name) && row["state"] == state;
+        eventually(&format!("{name} to be {state}"), async || self.agents().await.into_iter().find(fits))
+            .await
+    }
+
+    /// Runs `script` in a shell, where `"$@"` runs farhail with `args`.
+    pub fn in_shell(&self, script: &str, args: &[&str]) -> Invocation {
+        let shell = [tool("sh").into(), "-c".into(), script.into(), "sh".into()];
+        Invocation::new(self.command_of(&[&shell[..], &self.program].concat(), args))
+    }
+
+    /// Puts a real program on `PATH`.
+    pub fn provide(&self, program: &str) {
+        symlink(tool(program), self.bin().join(program)).unwrap();
+    }
+
     pub async fn hub_pid(&self) -> Pid {
         let status = self.farhail(&["hub", "status", "--json"]).succeeds().await;
         let status: Value = serde_json::from_str(&status.stdout).unwrap();
@@ -131,9 +154,13 @@ impl Home {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(&self.program[0]);
+        self.command_of(&self.program, args)
+    }
+
+    fn command_of(&self, program: &[OsString], args: &[&str]) -> Command {
+        let mut command = Command::new(&program[0]);
         command
-            .args(&self.program[1..])
+            .args(&program[1..])
             .args(args)
             .current_dir(self.user.path().join(Self::PROJECT))
             .env_clear()

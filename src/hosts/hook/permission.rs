@@ -59,6 +59,7 @@ impl Hook {
             }
             Ok(Verdict::Stopped) => Decision::Stop,
             Ok(Verdict::Overtaken) if !delays_dialog => return Ok(None),
+            Err(error) if error.code == ErrorCode::Closed => return Err(error),
             undecided => {
                 if !matches!(self.hooks.dialog(&self.payload), Dialog::Absent { .. }) {
                     let title = if request.risks.is_empty() {

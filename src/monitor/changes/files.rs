@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::{DIFF_BYTES, LARGEST_FILE, SECTION};
+use super::{DIFF_BYTES, LARGEST_FILE, SECTION, quoted};
 use crate::domain::changes::{FileChange, Omission};
 use crate::domain::secrets::Own;
 use crate::domain::secrets::files::{Holding, credential_name, inspect};
@@ -74,10 +74,7 @@ impl<'a> Budget<'a> {
 
 /// The diff of a new file.
 pub fn as_added(text: &str, file: &FileChange) -> String {
-    let path = file.path.replace('\n', "\\n");
+    let (old, new, count) = (quoted("a", &file.path), quoted("b", &file.path), text.lines().count());
     let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
-    format!(
-        "{SECTION}a/{path} b/{path}\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{lines}",
-        text.lines().count()
-    )
+    format!("{SECTION}{old} {new}\n--- /dev/null\n+++ {new}\n@@ -0,0 +1,{count} @@\n{lines}")
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use self::git::{DIFF, Git};
 use crate::domain::changes::{Changes, FileChange, Omission, Totals};
 use crate::hosts::hook::Record;
+use crate::platform::project::Project;
 use crate::platform::{child, clock};
 
 /// A larger file counts as binary.
@@ -60,7 +61,7 @@ pub async fn in_full(record: &Record) -> Result<Changes, Error> {
 impl Survey {
     async fn of(record: &Record) -> Result<Self, Error> {
         let root = record.project.clone();
-        if !root.join(".git").exists() {
+        if !Project::of(&root).is_repository {
             return Err(Error::NoRepository(root));
         }
         let git = Git::open(&root).await?;
@@ -151,19 +152,28 @@ async fn patch(git: &Git, base: &str, files: &mut [FileChange], bytes: usize) ->
     let arguments =
         DIFF.into_iter().chain(["--patch", base, "--"]).chain(shown.iter().map(|file| &*file.path));
     let output = git.start_of(arguments, bytes as u64 + 1).await?;
-    let output = String::from_utf8_lossy(&output);
-    let mut sections: Vec<_> =
-        output.strip_prefix(SECTION).unwrap_or_default().split(&format!("\n{SECTION}")).collect();
-    sections.truncate(sections.len() - usize::from(output.len() > bytes));
+    let is_cut = output.len() > bytes;
+    let output = format!("\n{}", String::from_utf8_lossy(&output));
+    let mut sections: Vec<_> = output.split(&format!("\n{SECTION}")).collect();
+    sections.truncate(sections.len() - usize::from(is_cut));
     // Sections are taken by name. Where a file has become a folder, git also prints all that is in it.
     let mut diff = String::new();
     for file in &mut shown {
-        let heading = format!("a/{0} b/{0}\n", file.path);
+        let heading = format!("{} {}\n", quoted("a", &file.path), quoted("b", &file.path));
         let own: Vec<_> = sections.iter().filter(|section| section.starts_with(&heading)).collect();
         file.omission = own.is_empty().then_some(Omission::TooMuch);
         diff.extend(own.iter().map(|section| format!("{SECTION}{}\n", section.trim_end_matches('\n'))));
     }
     Ok(diff)
+}
+
+/// A path as git writes it in a diff, on the side `a` or `b`.
+fn quoted(side: &str, path: &str) -> String {
+    let escape = |c: char| if "\"\\\t\n\r".contains(c) { c.escape_default().to_string() } else { c.into() };
+    match path.chars().map(escape).collect::<String>() {
+        escaped if escaped == path => format!("{side}/{path}"),
+        escaped => format!("\"{side}/{escaped}\""),
+    }
 }
 
 /// The monitor shares its thread with the hub, which must not wait for a disk.

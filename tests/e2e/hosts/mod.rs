@@ -1,4 +1,5 @@
-//! Agent hosts: installing into them, and answering their hooks.
+//! Agent hosts: installing into them, answering their hooks, and steering their agents.
 
 pub mod hooks;
 mod install;
+mod steering;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::error::{Refusal, Result, ensure, mistake};
 use super::html::{self, Formatted};
 use super::requests::{
-    BotCommand, ChatId, CommandScope, InlineKeyboardMarkup, ParseMode, ReplyMarkup, ReplyParameters, Request, SendFile,
-    Upload,
+    BotCommand, ChatId, CommandScope, InlineKeyboardMarkup, ParseMode, ReplyMarkup, ReplyParameters, Request,
+    SendFile, Upload,
 };
 use super::state::{self, Hosting, State};
 use super::{ADMIN, CHANNEL, GROUP, GUEST, OWNER, Telegram};

@@ -3,6 +3,7 @@
 mod messages;
 mod network;
 mod questions;
+mod steering;
 
 macro_rules! contract {
     ($service:ident: $phone:ty) => {
@@ -32,6 +33,10 @@ macro_rules! contract {
                 fifty_agents_get_their_own_answers,
                 an_answer_given_while_nothing_runs_arrives_once,
                 a_waiting_call_outlives_the_hub,
+            );
+            contract!($phone, steering:
+                an_agent_is_seen_and_stopped_by_buttons,
+                the_last_of_many_agents_can_be_reached_by_buttons,
             );
             contract!($phone, network:
                 a_refused_connection_is_survived,

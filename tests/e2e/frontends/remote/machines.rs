@@ -69,7 +69,7 @@ async fn an_answer_crosses_a_link_that_was_cut() {
     server.answer("Which tag?", "v2").await;
     assert_eq!(near_call.answer().await, "v2");
     // The wait must outlast the patience that a new call has.
-    assert_has(laptop.farhail(&["notify", "Meanwhile"]).exits(1).await, "not available");
+    assert_has(laptop.farhail(&["notify", "Meanwhile"]).succeeds().await, "not available");
 
     link.recover();
     assert_eq!(far_call.answer().await, "staging");
@@ -102,7 +102,7 @@ async fn a_commands_question_outlives_a_cut() {
     settle(&server, &laptop, "Which host?").await;
 
     link.refuse().await;
-    laptop.farhail(&["notify", "Meanwhile"]).exits(1).await;
+    laptop.farhail(&["notify", "Meanwhile"]).succeeds().await;
     link.recover();
     server.answer("Which host?", "staging").await;
     assert_eq!(ask.exits(0).await.stdout, "staging\n");
@@ -149,34 +149,35 @@ async fn an_unreachable_hub_is_reported_and_not_replaced() {
     server.phone.polled().await;
 
     link.refuse().await;
-    let (command, tool) = tokio::join!(
-        laptop.farhail(&["notify", "Lost"]).exits(1),
-        far.refused("ask_human", json!({"question": "Lost?"})),
-    );
-    for complaint in [command.stderr, tool] {
-        assert_has(&complaint, "not available");
+    let (command, tool) = tokio::join!(laptop.farhail(&["notify", "Late"]).succeeds(), far.notify("Later"));
+    assert_eq!(tool["status"], "queued");
+    for complaint in [command.stderr, tool.to_string()] {
+        assert_has(&complaint, "held on this machine");
         assert_has(&complaint, &link.address().to_string());
     }
-    assert!(!laptop.path.join("hub.log").exists(), "the laptop started a hub");
+    assert!(!laptop.path.join("store.sqlite").exists(), "the laptop started a hub");
     assert_eq!(server.phone.conflicts(), 0);
-    assert_eq!(server.phone.cards_with("Lost").await, []);
+    assert_eq!(server.phone.cards_with("Late").await, []);
 
     link.recover();
-    far.notify("Found").await;
+    server.phone.nth_card(1, "Late").await;
 }
 
 #[tokio::test]
 async fn a_hub_that_never_answers_is_reported() {
     let server = Server::start().await;
-    let (link, laptop) = server.distant_machine("laptop").await;
+    let (mut link, laptop) = server.distant_machine("laptop").await;
     link.go_silent();
     let file = laptop.file("plan.txt", "plan");
     let (text, upload) = tokio::join!(
-        laptop.farhail(&["notify", "Lost"]).exits(1),
-        laptop.farhail(&["notify", "Lost", "--file", &file]).exits(1),
+        laptop.farhail(&["notify", "Late"]).succeeds(),
+        laptop.farhail(&["notify", "Late", "--file", &file]).succeeds(),
     );
     assert_has(text.stderr, "not available");
     assert_has(upload.stderr, "not available");
+    std::fs::remove_file(file).unwrap();
+    link.recover();
+    assert_eq!(server.phone.file("plan.txt").await, b"plan");
 }
 
 #[tokio::test]

@@ -12,6 +12,7 @@ mod settings;
 mod tls;
 mod tokens;
 
+pub use server::Server;
 pub use tls::Certificate;
 
 /// `PATH`, with the programs that the test script installs.

@@ -86,13 +86,8 @@ impl Desk {
         eventually("codex queue", async || Some(self.read("queued")).filter(|it| it.ends_with('\n'))).await
     }
 
-    /// `farhail hook`, as an interactive host would start it.
     pub fn hook(&self, session: Session) -> Invocation {
-        let hook = self.home.farhail(&["hook", session.host]).env("DISPLAY", ":99");
-        match session.host {
-            "claude-code" => hook.env("CLAUDE_CODE_ENTRYPOINT", "cli"),
-            _ => hook,
-        }
+        session.hook(&self.home, &[])
     }
 
     pub async fn start(&self, session: Session, event: Value) -> Process {
@@ -115,6 +110,13 @@ impl Desk {
             self.tell(session, session.response(last_message)).await;
         }
         self.start(session, session.turn_end(last_message)).await
+    }
+
+    /// Plays a whole turn whose end waits for no reply.
+    pub async fn unheeding_turn(&self, session: Session, last_message: &str) {
+        self.tell(session, session.turn_start()).await;
+        let end = feed(session.hook(&self.home, &["--no-wait"]), session.turn_end(last_message)).await;
+        assert_undecided(&end.finish().await);
     }
 
     /// Asks leave to run a command, and waits for the card.

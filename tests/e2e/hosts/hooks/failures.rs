@@ -29,18 +29,17 @@ async fn with_no_phone_a_hook_does_nothing() {
 }
 
 #[tokio::test]
-async fn a_short_turn_at_the_desk_starts_no_hub() {
+async fn a_short_turn_at_the_desk_sends_nothing() {
     let desk = Desk::occupied(json!({})).await;
     for session in SESSIONS {
         desk.tell(session, session.event("SessionStart", json!({"source": "startup"}))).await;
         desk.tell(session, session.event("AnEventOfTomorrow", json!({}))).await;
         desk.tell(session, session.ran("ls")).await;
         desk.tell(session, session.subagent_end(1)).await;
-        assert_undecided(&desk.turn(session, "Done").await.finish().await);
+        desk.unheeding_turn(session, "Done").await;
         desk.tell(session, session.end()).await;
     }
-    assert_no_hub(&desk.home).await;
-    assert!(desk.phone.methods_called().is_empty());
+    desk.assert_alerts(0).await;
 }
 
 #[tokio::test]
@@ -179,7 +178,7 @@ async fn no_input_gives_a_decision_or_a_failure() {
 }
 
 #[tokio::test]
-async fn a_hub_that_is_out_of_reach_is_not_tried_after_every_tool_call() {
+async fn a_hub_that_is_out_of_reach_holds_up_no_tool_call() {
     let (phone, home) = (Telegram::start().await, Home::unconfigured());
     let mut link = Relay::to(phone.address());
     link.refuse().await;
@@ -190,7 +189,7 @@ async fn a_hub_that_is_out_of_reach_is_not_tried_after_every_tool_call() {
         assert_undecided(&output);
         output.stderr.contains("cannot be reached")
     };
-    assert!(complains(CLAUDE.ran("ls")).await);
-    assert!(!complains(CLAUDE.ran("pwd")).await);
-    assert!(complains(CLAUDE.turn_start()).await);
+    for event in [CLAUDE.turn_start(), CLAUDE.about_to_run("ls"), CLAUDE.ran("ls")] {
+        assert!(!complains(event).await);
+    }
 }

@@ -36,7 +36,7 @@ async fn an_event_may_hold_half_of_an_emoji() {
 async fn written_out(desk: &Desk, session: Session) -> PathBuf {
     let earlier = desk.phone.cards_with("Baked").await.len();
     desk.run("away").await;
-    let _end = desk.turn(session, "Baked").await;
+    desk.unheeding_turn(session, "Baked").await;
     let card = desk.phone.nth_card(earlier, "Baked").await;
     desk.start(session, session.turn_start()).await.exits(0).await;
     desk.phone.owner().quote(&card, &"パン".repeat(1600));
@@ -44,7 +44,9 @@ async fn written_out(desk: &Desk, session: Session) -> PathBuf {
         let output = printed(&desk.finish(session, session.ran("ls")).await);
         output["hookSpecificOutput"]["additionalContext"].as_str().map(str::to_owned)
     });
-    let path = PathBuf::from(context.await.split_once("Read ").unwrap().1.trim_end_matches('.'));
+    let path = PathBuf::from(
+        context.await.split_once("Read ").unwrap().1.lines().next().unwrap().trim_end_matches('.'),
+    );
     assert_has(fs::read_to_string(&path).unwrap(), "パンパン");
     path
 }

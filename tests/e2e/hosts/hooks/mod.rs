@@ -11,7 +11,7 @@ mod settling;
 mod showing;
 mod turns;
 
-pub use desk::run_to_end;
+pub use desk::{Desk, feed, run_to_end};
 pub use session::Session;
 
 use serde_json::{Value, json};
@@ -22,11 +22,12 @@ use crate::support::Output;
 const NEVER: &str = "1h";
 const FINISHED: &str = "Finished";
 const SETTLED: &str = "Settled at the desk";
+const PLAN_CHOICES: [&str; 4] = ["Approve", "Approve, accept edits", "Approve in auto mode", "Keep planning"];
 const ALLOW_SAME: &str = "Allow same in this conversation";
 
 /// What a hook that succeeded printed. Nothing at all counts as an empty object.
 #[track_caller]
-fn printed(output: &Output) -> Value {
+pub fn printed(output: &Output) -> Value {
     assert_eq!(output.code, 0, "{output:#?}");
     if output.stdout.trim().is_empty() {
         return json!({});
@@ -36,7 +37,7 @@ fn printed(output: &Output) -> Value {
 
 /// The decision on a permission request.
 #[track_caller]
-fn decision(output: &Output) -> Value {
+pub fn decision(output: &Output) -> Value {
     let specific = &printed(output)["hookSpecificOutput"];
     assert_eq!(specific["hookEventName"], "PermissionRequest", "{output:#?}");
     specific["decision"].clone()
@@ -44,11 +45,11 @@ fn decision(output: &Output) -> Value {
 
 /// No more than that: other keys widen the grant in Claude Code, and void it in Codex.
 #[track_caller]
-fn assert_allows(output: &Output) {
+pub fn assert_allows(output: &Output) {
     assert_eq!(decision(output), json!({"behavior": "allow"}));
 }
 
 #[track_caller]
-fn assert_undecided(output: &Output) {
+pub fn assert_undecided(output: &Output) {
     assert_eq!(printed(output), json!({}), "{output:#?}");
 }

@@ -14,14 +14,14 @@ fn edit(path: &str, old: &str, new: &str) -> Value {
 }
 
 #[tokio::test]
-async fn the_card_names_the_agent_the_folder_and_the_command() {
+async fn the_card_names_the_project_the_host_and_the_command() {
     let desk = Desk::away().await;
     for (session, host) in BOTH.into_iter().zip(["claude", "codex"]) {
         let (_hook, card) = desk.prompt(session, "make clean && make all").await;
         assert_has(card.heading().to_lowercase(), host);
         assert_has(card.heading(), "bakery");
-        assert_has(&card.text, Session::FOLDER);
-        assert_eq!(card.labels(), ["Allow", ALLOW_SAME, "Deny"]);
+        assert_eq!(card.text.lines().nth(1), Some("make clean && make all"));
+        assert_eq!(card.labels(), ["Allow", ALLOW_SAME, "Deny", "Deny and stop"]);
     }
 }
 

@@ -87,7 +87,7 @@ async fn away_and_back_work_from_the_chat_and_are_confirmed() {
     let earlier = desk.phone.cards().await.len();
     desk.phone.say("/back").await;
     desk.phone.watch("a confirmation", |cards| cards.get(earlier).cloned()).await;
-    assert_undecided(&desk.turn(CLAUDE.another(), "A short turn").await.finish().await);
+    desk.unheeding_turn(CLAUDE.another(), "A short turn").await;
     desk.assert_alerts(3).await;
 }
 
@@ -106,7 +106,7 @@ async fn a_stranger_cannot_say_away() {
     desk.alerts().await;
     desk.phone.stranger().say("/away");
     desk.heard().await;
-    assert_undecided(&desk.turn(CLAUDE, "A short turn").await.finish().await);
+    desk.unheeding_turn(CLAUDE, "A short turn").await;
     desk.assert_alerts(0).await;
 }
 
@@ -169,7 +169,7 @@ async fn a_busy_session_gives_exactly_two_alerts() {
     let desk = Desk::occupied(json!({})).await;
     desk.leave_keyboard();
     for _ in 0..3 {
-        assert_undecided(&desk.turn(CLAUDE, "A short turn").await.finish().await);
+        desk.unheeding_turn(CLAUDE, "A short turn").await;
     }
     // From here on any turn is a long one, so only being a subagent's keeps a stop silent.
     desk.configure(json!({"shortTurn": "0s"}));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::desk::Desk;
-use super::{SETTLED, Session, assert_undecided, decision};
+use super::{PLAN_CHOICES, SETTLED, Session, assert_undecided, decision};
 use crate::support::{Phone, assert_has};
 
 const CLAUDE: Session = Session::CLAUDE;
@@ -98,7 +98,7 @@ async fn an_approved_plan_echoes_its_input() {
     for (index, input) in [plan(), json!({})].into_iter().enumerate() {
         let hook = desk.start(CLAUDE, CLAUDE.request("ExitPlanMode", &input)).await;
         let card = desk.phone.watch("the plan", |cards| cards.get(index).cloned()).await;
-        assert_eq!(card.labels(), ["Approve", "Keep planning"]);
+        assert_eq!(card.labels(), PLAN_CHOICES);
         desk.phone.tap(&card, "Approve").await;
         assert_eq!(decision(&hook.finish().await), json!({"behavior": "allow", "updatedInput": input}));
     }

@@ -1,31 +1,51 @@
 //! What each host writes to a hook's stdin.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
+
+use crate::support::{Home, Invocation};
 
 /// One conversation in one host.
 #[derive(Clone, Copy)]
 pub struct Session {
     pub host: &'static str,
     pub id: &'static str,
+    pub folder: &'static str,
 }
 
 impl Session {
-    pub const CLAUDE: Self = Self { host: "claude-code", id: "11111111-aaaa-4aaa-8aaa-111111111111" };
-    pub const CODEX: Self = Self { host: "codex", id: "22222222-bbbb-7bbb-8bbb-222222222222" };
-    pub const GEMINI: Self = Self { host: "gemini", id: "33333333-cccc-4ccc-8ccc-333333333333" };
-    pub const CURSOR: Self = Self { host: "cursor", id: "44444444-dddd-4ddd-8ddd-444444444444" };
+    pub const CLAUDE: Self = Self::new("claude-code", "11111111-aaaa-4aaa-8aaa-111111111111");
+    pub const CODEX: Self = Self::new("codex", "22222222-bbbb-7bbb-8bbb-222222222222");
+    pub const GEMINI: Self = Self::new("gemini", "33333333-cccc-4ccc-8ccc-333333333333");
+    pub const CURSOR: Self = Self::new("cursor", "44444444-dddd-4ddd-8ddd-444444444444");
     /// Where the agent works, which is not where the hook is started.
     pub const FOLDER: &str = "/home/ada/bakery";
+
+    const fn new(host: &'static str, id: &'static str) -> Self {
+        Self { host, id, folder: Self::FOLDER }
+    }
+
+    /// A conversation of its own in this folder.
+    pub fn at(self, folder: impl AsRef<Path>) -> Self {
+        let folder: &str = folder.as_ref().display().to_string().leak();
+        Self { id: format!("{}{}", self.host, folder.replace('/', "-")).leak(), folder, ..self }
+    }
 
     /// A second conversation in the same host and folder.
     pub fn another(self) -> Self {
         Self { id: "55555555-eeee-4eee-8eee-555555555555", ..self }
     }
 
+    /// `farhail hook`, as the host's terminal interface would start it.
+    pub fn hook(self, home: &Home, flags: &[&str]) -> Invocation {
+        let hook = home.farhail(&[&["hook", self.host], flags].concat()).env("DISPLAY", ":99");
+        if self.host == "claude-code" { hook.env("CLAUDE_CODE_ENTRYPOINT", "cli") } else { hook }
+    }
+
     /// The fields that the host sends with every event, and then `fields`.
     pub fn event(self, name: &str, fields: Value) -> Value {
-        let Self { host, id } = self;
-        let folder = Self::FOLDER;
+        let Self { host, id, folder } = self;
         let mut event = match host {
             "cursor" => json!({
                 "conversation_id": id, "generation_id": "generation-1", "model": "a-model",
@@ -104,6 +124,11 @@ impl Session {
             ]);
         }
         request
+    }
+
+    pub fn about_to_run(self, command: &str) -> Value {
+        let name = if self.host == "gemini" { "BeforeTool" } else { "PreToolUse" };
+        self.event(name, json!({"tool_name": "Bash", "tool_input": {"command": command}}))
     }
 
     /// Codex has the description only in the request.

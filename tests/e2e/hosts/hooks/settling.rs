@@ -111,10 +111,10 @@ async fn answers_that_stood_are_not_called_overridden() {
 #[tokio::test]
 async fn a_result_read_at_the_desk_is_never_sent() {
     let desk = Desk::occupied(json!({"shortTurn": "0s"})).await;
-    let stop = desk.turn(CLAUDE, "The loaf is baked").await;
+    desk.unheeding_turn(CLAUDE, "The loaf is baked").await;
     desk.keyboard_watched().await;
     desk.tell(CLAUDE, CLAUDE.turn_start()).await;
-    assert_undecided(&stop.finish().await);
+    desk.home.agent_in_state("bakery", "working").await;
     desk.run("away").await;
     desk.assert_alerts(0).await;
 }

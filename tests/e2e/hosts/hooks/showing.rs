@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::desk::Desk;
-use super::{Session, assert_allows, decision};
+use super::{PLAN_CHOICES, Session, assert_allows, decision};
 use crate::support::{Phone, Telegram, assert_has, assert_lacks};
 
 const CLAUDE: Session = Session::CLAUDE;
@@ -65,7 +65,7 @@ async fn a_command_that_is_too_long_to_show_has_no_button_that_allows() {
         (0..2000).map(|step| format!("echo step {step}\n")).chain(["rm last".into()]).collect();
     let hook = desk.start(CLAUDE, CLAUDE.request_to_run(&command)).await;
     let card = desk.phone.card_where("the buttons", |card| !card.buttons.is_empty()).await;
-    assert_eq!(card.labels(), ["Deny"]);
+    assert_eq!(card.labels(), ["Deny", "Deny and stop"]);
     assert_has(everything_shown(&desk).await, &command);
     desk.phone.say_to(&card, "yes").await;
     assert_allows(&hook.finish().await);
@@ -99,7 +99,7 @@ async fn a_long_plan_keeps_its_button_and_its_label_approves_it() {
     let plan: String = (0..2000).map(|step| format!("- Step {step}\n")).collect();
     let hook = desk.start(CLAUDE, CLAUDE.request("ExitPlanMode", &json!({"plan": plan}))).await;
     let card = desk.phone.card_where("the buttons", |card| !card.buttons.is_empty()).await;
-    assert_eq!(card.labels(), ["Approve", "Keep planning"]);
+    assert_eq!(card.labels(), PLAN_CHOICES);
     desk.phone.owner().quote(&card, "approve.");
     assert_eq!(decision(&hook.finish().await)["behavior"], "allow");
 }

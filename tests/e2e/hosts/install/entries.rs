@@ -75,6 +75,30 @@ async fn every_hook_command_runs_in_a_shell() {
     }
 }
 
+/// Claude Code and Codex block on status 2, and Gemini on any above 1.
+#[tokio::test]
+async fn a_farhail_that_has_been_moved_blocks_no_host() {
+    let mut user = User::new();
+    let folder = user.move_binary();
+    user.install("gemini").await;
+    drop(folder);
+    let command = hook(&user, "gemini", "BeforeAgent")["command"].take();
+    let output = user.run(Command::new("sh").args(["-c", command.as_str().unwrap()]), "{}").await;
+    assert_has(&output.stderr, "not found");
+    assert_eq!((output.code, output.stdout.as_str()), (0, ""));
+}
+
+#[tokio::test]
+async fn geminis_own_home_is_heeded() {
+    let user = User::new();
+    let mut install = Command::new(&user.binary);
+    let output = user
+        .run(install.args(["install", "gemini"]).env("GEMINI_CLI_HOME", user.folder.join("moved")), "")
+        .await;
+    assert_eq!(output.code, 0, "{output:#?}");
+    assert_has(user.read("moved/.gemini/settings.json"), "hook gemini");
+}
+
 #[tokio::test]
 async fn claude_code_gets_long_limits_visible_tools_and_no_prompt_for_them() {
     let (user, host) = (User::new(), "claude-code");
@@ -83,9 +107,12 @@ async fn claude_code_gets_long_limits_visible_tools_and_no_prompt_for_them() {
     assert_outlasts(&server(&user, host), HOUR * 1000);
     assert_has(&user.json(".claude/settings.json")["permissions"]["allow"], "mcp__farhail");
     assert_outlasts(&hook(&user, host, "PermissionRequest"), 8 * HOUR);
-    assert_outlasts(&hook(&user, host, "Stop"), HOUR / 2);
-    assert_eq!(hook(&user, host, "Stop")["asyncRewake"], true);
-    for event in ["UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStop", "SessionEnd"] {
+    for event in ["SessionStart", "UserPromptSubmit", "Stop"] {
+        let listener = &user.json(".claude/settings.json")["hooks"][event][0]["hooks"][1];
+        assert_outlasts(listener, 30 * 24 * HOUR);
+        assert_eq!(listener["asyncRewake"], true);
+    }
+    for event in ["PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStop", "SessionEnd"] {
         hook(&user, host, event);
     }
 }
