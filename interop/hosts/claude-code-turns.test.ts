@@ -36,7 +36,8 @@ describe("Claude Code's turns", () => {
     await desk.phone.take(saying("The other is on its way"));
     await desk.model.say("Both are shipped");
     await desk.cliShows(/idle.*\n *Task: Ship another/, "agents");
-    assert.equal((await desk.farhail.json<AgentView[]>("agents")).length, 1);
+    const agents = await desk.farhail.json<AgentView[]>("agents");
+    assert.equal(agents.length, 1, JSON.stringify(agents));
     await desk.phone.type("Tell the customer");
     assert.match(await desk.model.hear(), /Tell the customer/);
   });
