@@ -74,6 +74,10 @@ impl Connection {
                 |error| ErrorCode::Settings.because(format!("{URL_VARIABLE} cannot be used: {error:#}"));
             return Self::new(home, url, &token, is_tunnelled).map(Some).map_err(refused);
         }
+        Self::saved(home)
+    }
+
+    pub fn saved(home: &Home) -> Result<Option<Self>> {
         let damaged = || {
             unreachable(format!(
                 "{} cannot be read. Run `farhail connect` again",

@@ -2,7 +2,7 @@
 //!
 //! Each is a folder with the call and copies of its files. The monitor sends them, oldest first.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use crate::domain::message::Content;
 use crate::domain::text::Text;
 use crate::domain::time::{Time, millis};
 use crate::platform::{clock, home};
-use crate::protocol::{Advice, Advised, Caller, ErrorCode, ForAgent, Notify, Sent};
+use crate::protocol::{Advice, Advised, Caller, ErrorCode, ForAgent, Notify, Sent, WhoAmI};
 
 const CALL: &str = "call.json";
 
@@ -38,6 +38,8 @@ impl Session {
                 sent => return sent,
             }
         } else if backlog < limits::QUEUED_PER_AGENT {
+            // The hub may be back and refuse this machine, and then nothing that is held would ever be sent.
+            self.client().check_access().await?;
             // It must not overtake them, or an old version of a notice could replace a new one.
             "Earlier notices are waiting for the hub, which has been out of reach.".into()
         } else {
@@ -57,17 +59,25 @@ impl Session {
 }
 
 impl MonitorFolder {
-    fn hold(&self, mut held: Held) -> io::Result<()> {
+    fn hold(&self, held: Held) -> io::Result<()> {
         self.create()?;
         // It is put together elsewhere, so that the monitor never sees half of it.
         let draft = tempfile::tempdir_in(self.path())?;
         let folder = self.spool().join(format!("{:015}-{}", held.since.0, held.call.call.id));
-        for upload in &mut held.uploads {
+        for upload in &held.uploads {
             fs::copy(&upload.path, draft.path().join(&upload.id.0))?;
-            upload.path = folder.join(&upload.id.0);
         }
         home::write_private(&draft.path().join(CALL), &serde_json::to_vec(&held)?)?;
         fs::rename(draft.path(), folder)
+    }
+
+    /// Takes over what was held under another token or address, and starts to send it.
+    pub fn adopt_notices(&self, earlier: &Self) -> io::Result<()> {
+        for notice in earlier.held_notices() {
+            self.create()?;
+            fs::rename(&notice, self.spool().join(notice.file_name().unwrap_or_default()))?;
+        }
+        if self.held_notices().is_empty() { Ok(()) } else { self.start_monitor() }
     }
 
     /// Oldest first.
@@ -84,12 +94,19 @@ impl Client {
         MonitorFolder::of(&self.home, self.connection())
     }
 
+    async fn check_access(&self) -> Result<()> {
+        match self.call_if_running(WhoAmI {}).await {
+            Err(error) if error.code == ErrorCode::Forbidden => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Sends the held notices. It stops at a failure that may pass, and leaves the rest for another time.
     pub async fn send_held_notices(&self) -> Result<()> {
         for folder in self.monitor_folder().held_notices() {
             let held = fs::read(folder.join(CALL)).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
             match held {
-                Ok(held) => self.send_held(held).await?,
+                Ok(held) => self.send_held(held, &folder).await?,
                 Err(error) => tracing::error!(%error, "a held notice cannot be read"),
             }
             fs::remove_dir_all(&folder).map_err(|error| ErrorCode::Storage.because(error))?;
@@ -97,7 +114,8 @@ impl Client {
         Ok(())
     }
 
-    async fn send_held(&self, Held { mut call, uploads, since }: Held) -> Result<()> {
+    async fn send_held(&self, Held { mut call, mut uploads, since }: Held, folder: &Path) -> Result<()> {
+        uploads.iter_mut().for_each(|upload| upload.path = folder.join(&upload.id.0));
         call.call.held_ms = millis(clock::now().since(since));
         let sent = async {
             self.upload(&uploads).await?;

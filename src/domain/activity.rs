@@ -53,7 +53,7 @@ pub struct Activity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Phase {
-    /// A turn is under way, and shows no sign of life though no tool is running.
+    /// A turn is under way, and shows no sign of life, or one tool call takes very long.
     Stalled,
     /// The turn has ended, and work that it started in the background has not.
     Background,

@@ -167,6 +167,11 @@ impl Card {
         let grants = shown.iter().map(|&index| &choices[index]).filter(|choice| choice.allows());
         let cut = grants.map(|choice| &choice.label).filter(is_clipped);
         self.body.extend(cut.map(|label| Text::plain(format!("In full: “{label}”"))));
+        if question.form.is_approval() && has_buttons && shown.len() < choices.len() {
+            let others = choices.iter().enumerate().filter(|(index, _)| !shown.contains(index));
+            let others: Vec<_> = others.map(|(_, choice)| format!("“{}”", choice.label)).collect();
+            self.body.push(Text::plain(format!("Or type {}.", others.join(" or "))));
+        }
         for (index, label) in labels.into_iter().enumerate().filter(|(index, _)| shown.contains(index)) {
             match mode {
                 Mode::Multiple if delivery.ticked.contains(&index) => {

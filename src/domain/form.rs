@@ -129,7 +129,7 @@ impl Form {
     }
 
     /// The indices of the choices that get a button, where `room` buttons fit. An approval with more choices
-    /// keeps those that matter most: allow, refuse, and then its broadest grant, which is its last.
+    /// keeps those that matter most: allow, refuse, and then its last grant, which spares the most taps.
     pub fn with_buttons(&self, room: usize) -> Vec<usize> {
         let mut indices: Vec<_> = (0..self.choices.len()).collect();
         if indices.len() > room {

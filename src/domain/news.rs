@@ -65,6 +65,9 @@ impl Session {
         Some(match self.activity.phase {
             Phase::Killed => self.trouble("Died", "Its process was killed or has crashed."),
             Phase::Closed => self.trouble("Closed in mid-turn", "It was closed before it had finished."),
+            Phase::Stalled if self.activity.running_calls().next().is_some() => {
+                self.trouble("Stalled", &format!("A tool call has been running for {silence}."))
+            }
             Phase::Stalled => self.trouble(
                 "Stalled",
                 &format!("It has shown no sign of life for {silence}, and no tool is running."),

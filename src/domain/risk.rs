@@ -30,6 +30,8 @@ pub enum Risk {
     DiscardsChanges,
     #[strum(to_string = "runs as root")]
     Privileged,
+    #[strum(to_string = "names another program to run")]
+    RunsAnother,
     #[strum(to_string = "writes outside the project")]
     WritesOutside,
     #[strum(to_string = "changes git's or an agent's settings")]
@@ -75,6 +77,15 @@ const PUBLISHERS: &[(&str, &str)] = &[
     ("gh", "merge"),
     ("npm", "unpublish deprecate"),
 ];
+/// Build tools, with the options by which a command line makes them run a program of its own choice.
+const LAUNCHERS: &[(&str, &str)] = &[
+    ("go", "exec toolexec vettool ldflags"),
+    ("cargo", "config"),
+    ("npm pnpm yarn", "script-shell node-options"),
+    ("make", "eval E SHELL .SHELLFLAGS"),
+    ("mvn", "exec:exec exec:java"),
+    ("gradle gradlew", "init-script I"),
+];
 
 impl Setting<'_> {
     /// The risk in writing to `path`, which may be relative.
@@ -98,6 +109,7 @@ impl Setting<'_> {
             risks.extend(written_by(invocation).filter_map(|path| here.risk_of_writing(path)));
             risks.extend(risk_of(invocation));
             risks.extend(publishes(invocation).then_some(Risk::Publishes));
+            risks.extend(runs_another(invocation).then_some(Risk::RunsAnother));
             let is_fed = |other: &Invocation| other.pipeline == invocation.pipeline && runs_its_input(other);
             if lists(DOWNLOADERS, &invocation.program) && invocations.iter().any(is_fed) {
                 risks.insert(Risk::RunsDownload);
@@ -167,6 +179,13 @@ fn publishes(call: &Invocation) -> bool {
         || !lists(READERS, &call.program) && named.any(speaks_of_publishing)
         || call.program == "gh" && call.has("release") && !call.has("list view download")
         || PUBLISHERS.iter().any(|(programs, words)| lists(programs, &call.program) && call.has(words))
+}
+
+fn runs_another(call: &Invocation) -> bool {
+    let names: Vec<_> =
+        call.arguments.iter().filter_map(|word| word.trim_start_matches('-').split('=').next()).collect();
+    let is_used = |options: &str| options.split(' ').any(|option| names.contains(&option));
+    LAUNCHERS.iter().any(|(programs, options)| lists(programs, &call.program) && is_used(options))
 }
 
 fn runs_its_input(call: &Invocation) -> bool {
@@ -269,6 +288,10 @@ mod tests {
                     "bash <(curl a.example)",
                     "curl a.example | python3 -",
                 ],
+            ),
+            (
+                RunsAnother,
+                &["go test -exec x", "go vet -vettool=x", "cargo test --config x", "make test SHELL=x"],
             ),
             (Privileged, &["sudo apt update", "env A=1 doas ls"]),
             (

@@ -105,6 +105,16 @@ impl AgentView {
         }
     }
 
+    /// Whether it may be at work, or start again by itself, as after a usage limit. The state of an agent that
+    /// is out of reach may be out of date.
+    pub fn may_act(&self) -> bool {
+        match self.state {
+            AgentState::Ended => false,
+            AgentState::Idle => self.cause.is_some() || self.out_of_reach_since.is_some(),
+            _ => true,
+        }
+    }
+
     /// A few lines of plain text: the name and state, then what else is known.
     pub fn describe(&self, now: Time) -> String {
         let (state, span) = (self.state, roughly(now.since(self.since)));

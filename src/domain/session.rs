@@ -91,6 +91,11 @@ impl Session {
             || self.stop.as_ref().zip(self.activity.stop.as_ref()).is_some_and(has_it)
     }
 
+    /// Whether it is certain that no further tool call starts.
+    pub fn is_held_by_stop(&self) -> bool {
+        self.is_stop_confirmed() && (self.activity.is_stopped() || self.activity.phase.has_ended())
+    }
+
     /// Whether nothing more will come of an order that is confirmed.
     pub fn is_stop_over(&self) -> bool {
         !self.activity.is_stopped() || !self.activity.phase.is_in_turn()
@@ -116,7 +121,9 @@ impl Session {
             Phase::Working | Phase::Stalled => {
                 let ending = match activity.stopping {
                     Stopping::EndsTurn => "and its turn ends",
-                    Stopping::RefusesCalls | Stopping::Impossible => "and it is told to end its turn",
+                    Stopping::RefusesCalls | Stopping::Impossible => {
+                        "and it is told to end its turn. Until it does, it can still type into a running command"
+                    }
                 };
                 let state = format!("is stopping: no further tool call will start, {ending}.");
                 (state, calls(ToolState::Running), "This is still running, and is left to finish:")
@@ -128,7 +135,7 @@ impl Session {
                 );
             }
             _ if activity.result.as_ref().is_none_or(|result| result.end != TurnEnd::Aborted) => {
-                return format!("⏹ {name} is idle, so there is nothing to stop.");
+                return format!("⏹ {name} is idle, and starts nothing until it is given a prompt.");
             }
             _ => {
                 let state =

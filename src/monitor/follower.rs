@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use super::review::Review;
 use super::{Monitor, PAUSE, changes};
 use crate::domain::activity::{Activity, Phase, TurnEnd, TurnResult};
+use crate::domain::changes::Totals;
 use crate::domain::ids::RequestId;
 use crate::domain::time::{Time, minutes};
 use crate::hosts::hook::{Ending, Hooks, Record, RecordFile, hooks_of};
@@ -16,8 +17,9 @@ use crate::platform::clock;
 use crate::platform::process::end_of;
 use crate::protocol::AgentOrders;
 
-/// How often an agent that is at work is checked for what no hook reports.
-const BUSY_GLANCE: Duration = Duration::from_secs(1);
+/// How often an agent that is at work is checked for what no hook reports. The pauses grow with its silence.
+const SHORTEST_GLANCE: Duration = Duration::from_secs(1);
+const LONGEST_GLANCE: Duration = Duration::from_secs(10);
 const IDLE_GLANCE: Duration = minutes(10);
 /// Reports that add only tool calls are at least this far apart.
 const PACE: Duration = Duration::from_millis(100);
@@ -49,6 +51,8 @@ pub struct Follower<'a> {
     enforced: Option<RequestId>,
     /// The latest turn whose result has been completed.
     completed: Option<Time>,
+    /// The counts that the person was last given.
+    counted: Option<Totals>,
 }
 
 impl Mailbox {
@@ -76,6 +80,7 @@ impl<'a> Follower<'a> {
             reported: None,
             enforced: None,
             completed: None,
+            counted: None,
         }
     }
 
@@ -97,7 +102,12 @@ impl<'a> Follower<'a> {
                     break;
                 }
             }
-            let glance = if phase == Phase::Idle { IDLE_GLANCE } else { BUSY_GLANCE };
+            let silence = clock::now().since(record.last_sign_of_life);
+            let glance = if phase == Phase::Idle {
+                IDLE_GLANCE
+            } else {
+                (silence / 2).clamp(SHORTEST_GLANCE, LONGEST_GLANCE)
+            };
             tokio::select! {
                 () = self.mailbox.bell.notified() => {}
                 () = clock::sleep(retry.unwrap_or(glance)) => {}
@@ -171,7 +181,11 @@ impl<'a> Follower<'a> {
             || self.monitor.client.home().is_away();
         let (mut changes, mut resets_at) = (result.changes, result.resets_at);
         match result.end {
-            TurnEnd::Finished if is_news && changes.is_none() => changes = changes::totals(record).await,
+            TurnEnd::Finished if is_news && changes.is_none() => {
+                // A turn that has changed nothing does not repeat the counts of an earlier one.
+                let totals = changes::totals(record).await;
+                changes = totals.filter(|_| std::mem::replace(&mut self.counted, totals) != totals);
+            }
             TurnEnd::Limited if resets_at.is_none() => {
                 resets_at = clock::within(RESET_DELAY, await_reset(record, hooks)).await
             }

@@ -8,11 +8,13 @@ use crate::hosts::hook::{Hooks, Record};
 use crate::platform::clock;
 use crate::platform::process::Process;
 
-/// An agent at work is looked at every second, so a gap this long means that the machine was asleep.
+/// An agent at work is looked at every few seconds, so a gap this long means that the machine was asleep.
 const NAP: Duration = Duration::from_secs(30);
 /// After this long without a sign of life, a death is no longer news, and a host that cannot be seen is taken
 /// to have ended.
 const FORGOTTEN_AFTER: Duration = hours(24);
+/// A tool call may be silent this many times as long as the model.
+const CALL_PATIENCE: u32 = 6;
 
 /// What is remembered between two looks at one agent.
 pub struct Review {
@@ -91,15 +93,16 @@ impl Review {
     fn judge_silence(&self, record: &mut Record, stall_after: Duration, now: Time) {
         let activity = &record.activity;
         let sign = record.last_sign_of_life.max(record.transcript_written_at().unwrap_or(Time(0)));
-        // Without a hook before each call, a long call cannot be told from a stall.
-        let is_occupied = activity.running_calls().next().is_some()
-            || activity.alert.is_some()
-            || activity.stopping == Stopping::Impossible;
+        let patience = match activity.running_calls().next() {
+            // Without a hook before each call, a long call cannot be told from a stall.
+            _ if stall_after.is_zero() || activity.stopping == Stopping::Impossible => Duration::MAX,
+            _ if activity.alert.is_some() || !record.asking.is_empty() => Duration::MAX,
+            Some(_) => stall_after.saturating_mul(CALL_PATIENCE),
+            None => stall_after,
+        };
         let silence = now.since(sign.max(self.watched_since).max(activity.since));
         match activity.phase {
-            Phase::Working if !is_occupied && silence >= stall_after => {
-                record.activity.enter(Phase::Stalled, now - silence)
-            }
+            Phase::Working if silence >= patience => record.activity.enter(Phase::Stalled, now - silence),
             Phase::Stalled if sign > activity.since => record.activity.enter(Phase::Working, now),
             // The job may be a server, which never ends.
             Phase::Background if now.since(activity.since) >= stall_after => record.release_result(),

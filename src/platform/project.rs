@@ -17,7 +17,8 @@ pub struct Project {
     pub name: String,
     /// The branch, or else the worktree.
     pub branch: Option<String>,
-    pub is_repository: bool,
+    /// The folder of git's own files, which all worktrees of one repository share.
+    pub repository: Option<PathBuf>,
 }
 
 impl Project {
@@ -28,12 +29,13 @@ impl Project {
         // A home folder is often a repository of settings, and the folders in it are not that project.
         let root = root.filter(|root| *root == folder || Some(*root) != std::env::home_dir().as_deref());
         let Some(root) = root else {
-            return Self { root: folder.into(), name: name_of(folder), branch: None, is_repository: false };
+            return Self { root: folder.into(), name: name_of(folder), branch: None, repository: None };
         };
         let line = |path: PathBuf| Some(fs::read_to_string(path).ok()?.trim().to_owned());
         let linked = line(root.join(".git")).and_then(|it| Some(root.join(it.strip_prefix("gitdir: ")?)));
         let own = linked.unwrap_or(root.join(".git"));
         let shared = line(own.join("commondir")).map(|path| resolve(&own.join(path)));
+        let repository = Some(shared.clone().unwrap_or_else(|| resolve(&own)));
         let head = line(own.join("HEAD"));
         let branch = head.as_deref().and_then(|head| head.strip_prefix("ref: refs/heads/"));
         // A repository that keeps its references in a table has this placeholder.
@@ -43,12 +45,7 @@ impl Project {
             Some(bare) => name_of(bare).trim_end_matches(".git").into(),
             None => name_of(root),
         };
-        Self {
-            root: root.into(),
-            name,
-            branch: branch.or(shared.map(|_| name_of(root))),
-            is_repository: true,
-        }
+        Self { root: root.into(), name, branch: branch.or(shared.map(|_| name_of(root))), repository }
     }
 
     /// What the person calls an agent of this host that works here, such as "shop (main) · codex".

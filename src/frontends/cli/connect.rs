@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 
 use super::{Exit, output};
-use crate::client::{Client, Connection, TOKEN_VARIABLE};
+use crate::client::{Client, Connection, MonitorFolder, TOKEN_VARIABLE};
+use crate::domain::text::counted;
 use crate::domain::values::BaseUrl;
 use crate::platform::home::Home;
 use crate::protocol::WhoAmI;
@@ -33,6 +34,11 @@ impl Connect {
     pub(super) async fn run(self) -> anyhow::Result<Exit> {
         let home = Home::locate()?;
         let Some(url) = self.url else {
+            let held = saved_folder(&home).held_notices().len();
+            if held > 0 {
+                output::say(format_args!("{} for that hub will not be sent.", counted(held, "held notice")));
+            }
+            MonitorFolder::stop_monitors(&home);
             if home.connection().exists() {
                 std::fs::remove_file(home.connection())?;
             }
@@ -59,12 +65,19 @@ pub(super) async fn connect(
     let connection = Connection::new(&home, url, token, is_tunnelled)?;
     let access = Client::remote(home.clone(), connection.clone())?.call(WhoAmI {}).await?;
     home.create()?;
+    let earlier = saved_folder(&home);
     connection.save(&home)?;
-    crate::client::MonitorFolder::stop_monitors(&home);
+    MonitorFolder::stop_monitors(&home);
+    MonitorFolder::of(&home, Some(&connection)).adopt_notices(&earlier)?;
     let advice = if Client::local(home)?.stop().await? {
         " This machine's own hub was stopped; restart any agents that are running."
     } else {
         ""
     };
     Ok(format!("Connected to {} as {}.{advice}", connection.url.as_str(), access.name))
+}
+
+/// The monitor's folder for the connection that is saved now.
+fn saved_folder(home: &Home) -> MonitorFolder {
+    MonitorFolder::of(home, Connection::saved(home).ok().flatten().as_ref())
 }

@@ -70,7 +70,7 @@ impl Stop {
 
 fn choose<'a>(agents: &'a [AgentView], name: &str) -> anyhow::Result<Vec<&'a AgentView>> {
     if name == "all" {
-        return Ok(agents.iter().filter(|agent| agent.state != AgentState::Idle).collect());
+        return Ok(agents.iter().filter(|agent| agent.may_act()).collect());
     }
     let found = agents
         .iter()

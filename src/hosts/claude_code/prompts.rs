@@ -17,8 +17,8 @@ use crate::hosts::hook::{Decision, Event, Field, Hook, Prompt, Result, Verdict, 
 const UNANSWERED: &str = "(No answer: the user did not reply to this question in time.)";
 /// The modes that a plan can start in: each one's name, its choice, and what it lets run unasked.
 const PLAN_MODES: [(&str, &str, &str); 2] = [
-    ("acceptEdits", "Approve, accept edits", "edits and file commands in the project"),
     ("auto", "Approve in auto mode", "whatever auto mode allows"),
+    ("acceptEdits", "Approve, accept edits", "edits and file commands in the project"),
 ];
 
 /// The input of the tool by which the model asks the person questions.

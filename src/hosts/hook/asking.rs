@@ -48,10 +48,19 @@ impl Hook {
     /// Asks for each field in turn.
     pub(in crate::hosts) async fn ask(&self, call: &Fingerprint, fields: Vec<Field>) -> Result<Verdict> {
         let key = call.key(&self.scope());
-        self.record.update(|record| record.relayed.push(key.clone()));
+        self.record.update(|record| {
+            record.relayed.push(key.clone());
+            record.asking.push(key.clone());
+        });
+        let verdict = self.ask_in_turn(&key, fields).await;
+        self.record.update(|record| record.asking.retain(|other| *other != key));
+        verdict
+    }
+
+    async fn ask_in_turn(&self, key: &str, fields: Vec<Field>) -> Result<Verdict> {
         let mut answers = Vec::new();
         for field in fields {
-            match self.ask_field(&key, field, !answers.is_empty()).await? {
+            match self.ask_field(key, field, !answers.is_empty()).await? {
                 Verdict::Answered(answer) => answers.extend(answer),
                 Verdict::TimedOut => break,
                 verdict => return Ok(verdict),

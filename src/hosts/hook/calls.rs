@@ -109,6 +109,10 @@ impl Hook {
     /// its parent at work.
     pub(super) fn note_halt(&self, record: &mut Record) {
         if self.hooks.halts_at_once() && self.scope().is_empty() && record.activity.phase.is_in_turn() {
+            // The host drops the calls that still wait for permission.
+            for key in std::mem::take(&mut record.asking) {
+                record.activity.end_call(&key, ToolState::Refused);
+            }
             record.end_turn(&Ending::new(TurnEnd::Aborted, ""), Default::default(), clock::now());
         }
     }
@@ -128,7 +132,7 @@ fn ruling(record: &Record, call: &Outline, folder: &Path) -> Ruling {
     };
     let used: Vec<_> = record.host_rules.iter().filter(|rule| is_used(&rule.words)).collect();
     let Some(first) = used.first() else { return Ruling::Unaffected };
-    let setting = Setting { project: &resolve(&record.project_of(folder).root), folder, resolve: &resolve };
+    let setting = Setting { project: &resolve(&record.project), folder, resolve: &resolve };
     let is_in_force = used.iter().all(|rule| record.orders.grants.contains(&rule.key));
     if is_in_force && setting.risks_of_command(command).is_empty() {
         Ruling::Allows(first.key.clone())

@@ -186,8 +186,7 @@ impl Hook {
         if is_new || is_beginning || matches!(event, Event::TurnEnded(_)) {
             record.move_to(&self.origin.folder);
         } else if matches!(event, Event::Permission(_)) {
-            // The card is headed by the branch, which the agent may have just changed.
-            record.move_to(&record.folder.clone());
+            record.move_within_repository(&self.origin.folder);
         }
         if self.scope().is_empty() && self.origin.transcript.is_some() {
             record.transcript.clone_from(&self.origin.transcript);

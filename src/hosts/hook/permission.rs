@@ -24,8 +24,7 @@ impl Hook {
     /// Returns `None` to leave the prompt to the host's own dialog.
     pub(super) async fn permission(&self, permission: &Permission) -> Result<Option<Decision>> {
         let folder = &self.origin.folder;
-        let project =
-            self.record.read().map_or_else(|| folder.clone(), |record| record.project_of(folder).root);
+        let project = self.record.read().map_or_else(|| folder.clone(), |record| record.project);
         let request = permission.request(folder, &project);
         let grants = Grants { permission, request: &request, secret: &self.conversation.grant_secret() };
         if self.reads_the_persons_file(permission, &request) || self.is_covered(&grants).await? {

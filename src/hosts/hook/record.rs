@@ -46,6 +46,8 @@ pub struct Record {
     pub transcript_start: u64,
     /// The keys of this turn's prompts that went to the hub, which has to hear what became of each.
     pub relayed: Vec<String>,
+    /// Those of them that are still open.
+    pub asking: Vec<String>,
     /// A hook has run before one of its tool calls. Hooks that an earlier farhail installed have none.
     pub is_guarded: bool,
     pub host_rules: Vec<HeldRule>,
@@ -103,24 +105,31 @@ impl Record {
             transcript: None,
             transcript_start: 0,
             relayed: Vec::new(),
+            asking: Vec::new(),
             is_guarded: false,
             host_rules: Vec::new(),
             work: Work::default(),
         }
     }
 
-    /// The project of a call that runs in `folder`. Outside a repository, `cd` does not leave the project.
-    pub fn project_of(&self, folder: &Path) -> Project {
+    /// Moves to the project of `folder`, as at the start or end of a turn. Outside a repository, `cd` does
+    /// not leave the project.
+    pub fn move_to(&mut self, folder: &Path) {
         let found = Project::of(folder);
         let is_within = self.project.parent().is_some() && folder.starts_with(&self.project);
-        if is_within && !found.is_repository { Project::of(&self.project) } else { found }
-    }
-
-    pub fn move_to(&mut self, folder: &Path) {
-        let project = self.project_of(folder);
+        let project =
+            if is_within && found.repository.is_none() { Project::of(&self.project) } else { found };
         self.name = project.agent_name(&self.activity.host);
         (self.activity.project, self.activity.branch) = (project.name, project.branch);
         (self.folder, self.project) = (folder.into(), project.root);
+    }
+
+    /// Follows the agent to another branch or worktree in mid-turn. A call that runs in any other folder does
+    /// not take the project along, so that its card says where it runs.
+    pub fn move_within_repository(&mut self, folder: &Path) {
+        let repository = Project::of(&self.project).repository;
+        let is_within = repository.is_some() && repository == Project::of(folder).repository;
+        self.move_to(&if is_within { folder.into() } else { self.folder.clone() });
     }
 
     pub fn set_listener(&mut self, listener: Option<Process>) {
@@ -148,6 +157,7 @@ impl Record {
         }
         activity.typed_at = (starter == Starter::Desk).then_some(now).or(activity.typed_at);
         activity.begin_turn(now);
+        self.asking.clear();
         self.transcript_start = self.transcript_length();
     }
 

@@ -11,7 +11,8 @@ use crate::domain::roster::{self, AgentState, AgentView};
 use crate::domain::text::excerpt;
 
 const HELP: &str = "Agents' messages and questions arrive here. To answer one, tap a button, reply to it, or \
-    start with its #code. To write to an agent, reply to any of its messages.";
+    start with its #code. To write to an agent, reply to any of its messages. If this chat keeps / for \
+    itself, start a command with ! instead.";
 const UNKNOWN: &str =
     "That is not a command that farhail knows. To send it as an answer, put the question's #code first.";
 

@@ -120,8 +120,13 @@ impl Transaction<'_> {
     }
 
     pub(super) fn cancel_retries(&mut self, agent: &AgentId) -> Result<()> {
+        self.discard_unread(agent, |item| item.about == About::Retry)
+    }
+
+    /// Only for farhail's own entries. The person is told of any of theirs that is not delivered.
+    pub(super) fn discard_unread(&mut self, agent: &AgentId, is_moot: fn(&InboxItem) -> bool) -> Result<()> {
         for entry in self.store.unread_entries(agent, Shelf::Messages)? {
-            if entry.item.about == About::Retry {
+            if is_moot(&entry.item) {
                 self.store.mark_read(entry.id, agent, Shelf::Messages)?;
                 self.changed.push(Topic::Orders);
             }

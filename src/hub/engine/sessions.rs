@@ -76,6 +76,9 @@ impl Transaction<'_> {
             self.settle_all(&agent.id, HostEventKind::TurnEnd, None)?;
             self.cancel_retries(&agent.id)?;
         }
+        if before.phase.is_in_turn() && !activity.phase.is_in_turn() {
+            self.withdraw_plea(&agent.id)?;
+        }
         if before.alert.is_some() && activity.alert != before.alert {
             let is_cut_short = activity.phase.has_ended() || activity.is_stopped();
             let note = if is_cut_short { "✖ It no longer waits." } else { SETTLED_AT_DESK };
@@ -121,6 +124,7 @@ impl Transaction<'_> {
         }
         // Trouble is never held at the desk: a person who is typing elsewhere would not see it there.
         if activity.phase != before.phase
+            && !(activity.phase == Phase::Stalled && self.is_asking(&caller.agent.id)?)
             && let Some(news) = session.news_of_phase(self.now)
         {
             self.post_news(caller, news, None)?;
@@ -128,6 +132,11 @@ impl Transaction<'_> {
             self.post_news(caller, session.news_of_detachment(), None)?;
         }
         Ok(())
+    }
+
+    /// A call that waits for the person's answer is no stall, however long it takes.
+    fn is_asking(&self, agent: &AgentId) -> Result<bool> {
+        Ok(self.store.open_questions_of(agent)?.iter().any(|question| question.stopped_at.is_none()))
     }
 
     fn post_news(&mut self, caller: &KnownCaller, news: News, watch: Option<HostEvent>) -> Result<()> {

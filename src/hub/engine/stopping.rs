@@ -10,7 +10,7 @@ use crate::domain::inbound::{About, Reply};
 use crate::domain::menu::{Menu, Wish};
 use crate::domain::message::{Content, Origin};
 use crate::domain::question::{Outcome, State};
-use crate::domain::roster::AgentState;
+use crate::domain::roster::AgentView;
 use crate::domain::session::{STOPPED, Session, StopOrder};
 use crate::domain::text::Text;
 use crate::domain::time::Time;
@@ -63,10 +63,15 @@ impl Transaction<'_> {
         Ok(receipt(false, &format!("cannot be stopped from here, because {why}. It has been asked to stop.")))
     }
 
+    /// A request to stop is for the turn in which it was made.
+    pub(super) fn withdraw_plea(&mut self, agent: &AgentId) -> Result<()> {
+        self.discard_unread(agent, |item| item.about == About::Bounce && item.reply.text == STOPPED)
+    }
+
     /// How far the latest order has got, and whether the agent's machine has confirmed it.
     pub fn stop_receipt(&self, agent: &AgentId) -> Result<Option<StopReceipt>> {
         let session = self.store.session(agent)?;
-        Ok(session.map(|it| StopReceipt { is_stopped: it.is_stop_confirmed(), message: it.stop_receipt() }))
+        Ok(session.map(|it| StopReceipt { is_stopped: it.is_held_by_stop(), message: it.stop_receipt() }))
     }
 
     /// Stops the agent, and sends a receipt to `origin`.
@@ -96,10 +101,7 @@ impl Transaction<'_> {
 
     pub(super) fn stop_all(&mut self, origin: &Origin, asked_at: Time) -> Result<()> {
         let mut agents = self.roster()?;
-        agents.retain(|agent| {
-            // The state of an agent that is out of reach may be out of date.
-            !matches!(agent.state, AgentState::Idle | AgentState::Ended) || agent.out_of_reach_since.is_some()
-        });
+        agents.retain(AgentView::may_act);
         if agents.is_empty() {
             self.tell(Some(origin), "No agent is working, so there is nothing to stop.")?;
         }

@@ -60,16 +60,21 @@ impl<'a> Budget<'a> {
         let text = file.omission.is_none().then(|| text_of(&path).unwrap_or_default())?;
         let line_bytes = 2 + text.len().checked_div(text.lines().count()).unwrap_or(40);
         let bytes = (file.added + file.removed) * line_bytes + 3 * file.path.len();
-        let holding = || inspect(text.as_bytes(), &Own::default(), io::sink());
         if bytes > self.bytes.min(BYTES_OF_ONE) {
             file.omission = Some(Omission::TooMuch);
-        } else if !holding().is_ok_and(|holding| holding <= Holding::SomeSecrets) {
+        } else if is_credentials(&text) {
             file.omission = Some(Omission::Credentials);
         } else {
             self.bytes -= bytes;
         }
         file.omission.is_none().then_some(text)
     }
+}
+
+/// Whether masking is not enough for this text, because it is a key or a list of credentials.
+pub fn is_credentials(text: &str) -> bool {
+    !inspect(text.as_bytes(), &Own::default(), io::sink())
+        .is_ok_and(|holding| holding <= Holding::SomeSecrets)
 }
 
 /// The diff of a new file.

@@ -25,7 +25,7 @@ const SECTION: &str = "diff --git ";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("It works in {}, which is not a git repository. /log shows what it has done.", .0.display())]
+    #[error("It works in {}, which is not a git repository. Its log shows what it has done.", .0.display())]
     NoRepository(PathBuf),
     #[error("Its changes cannot be shown: git {0}.")]
     Git(child::Error),
@@ -61,7 +61,7 @@ pub async fn in_full(record: &Record) -> Result<Changes, Error> {
 impl Survey {
     async fn of(record: &Record) -> Result<Self, Error> {
         let root = record.project.clone();
-        if !Project::of(&root).is_repository {
+        if Project::of(&root).repository.is_none() {
             return Err(Error::NoRepository(root));
         }
         let git = Git::open(&root).await?;
@@ -161,8 +161,17 @@ async fn patch(git: &Git, base: &str, files: &mut [FileChange], bytes: usize) ->
     for file in &mut shown {
         let heading = format!("{} {}\n", quoted("a", &file.path), quoted("b", &file.path));
         let own: Vec<_> = sections.iter().filter(|section| section.starts_with(&heading)).collect();
-        file.omission = own.is_empty().then_some(Omission::TooMuch);
-        diff.extend(own.iter().map(|section| format!("{SECTION}{}\n", section.trim_end_matches('\n'))));
+        // What a file used to hold is known only from its diff.
+        let changed =
+            own.iter().flat_map(|section| section.lines().skip_while(|line| !line.starts_with("@@")));
+        let removed: Vec<_> = changed.filter_map(|line| line.strip_prefix('-')).collect();
+        if own.is_empty() {
+            file.omission = Some(Omission::TooMuch);
+        } else if files::is_credentials(&removed.join("\n")) {
+            file.omission = Some(Omission::Credentials);
+        } else {
+            diff.extend(own.iter().map(|section| format!("{SECTION}{}\n", section.trim_end_matches('\n'))));
+        }
     }
     Ok(diff)
 }

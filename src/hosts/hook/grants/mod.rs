@@ -21,7 +21,7 @@ const RULE_CHARS: usize = 80;
 /// Fields that change nothing of what a command does. One such as `dangerouslyDisableSandbox` is not here.
 const HARMLESS_FIELDS: [&str; 3] = ["description", "timeout", "run_in_background"];
 /// Where a host suggests no rule, farhail offers the longest of these that fits. `_` stands for one name.
-/// None lets its further arguments name any program to run, as `python` or `npx` would.
+/// None is made to run whatever its arguments name, as `python` and `npx` are.
 const USUAL_RULES: &str = "npm test,npm run _,pnpm test,pnpm run _,yarn test,yarn run _,bun test,cargo test,\
     cargo build,cargo check,cargo clippy,cargo fmt,go test,go build,go vet,make test,make check,dotnet test,\
     dotnet build,mvn test,./gradlew test,pytest,python -m pytest,python3 -m pytest,uv run pytest,tsc,eslint,\
@@ -64,7 +64,9 @@ impl Grants<'_> {
             {
                 scopes.push(Scope::ProjectEdits);
             }
-            RequestKind::Command => {
+            RequestKind::Command
+                if resolve(Path::new(&request.folder)).starts_with(resolve(Path::new(&request.project))) =>
+            {
                 let words = self.simple_command().unwrap_or_default();
                 scopes.extend(
                     (1..=words.len().min(LONGEST_RULE)).rev().map(|end| Scope::Commands(words[..end].into())),
@@ -81,7 +83,7 @@ impl Grants<'_> {
                 );
             }
             RequestKind::Other => scopes.push(Scope::Tool),
-            RequestKind::Edit => {}
+            RequestKind::Edit | RequestKind::Command => {}
         }
         scopes
     }

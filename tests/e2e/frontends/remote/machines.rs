@@ -149,7 +149,10 @@ async fn an_unreachable_hub_is_reported_and_not_replaced() {
     server.phone.polled().await;
 
     link.refuse().await;
-    let (command, tool) = tokio::join!(laptop.farhail(&["notify", "Late"]).succeeds(), far.notify("Later"));
+    let (command, tool) = tokio::join!(
+        laptop.farhail(&["notify", "Late"]).succeeds(),
+        far.call("notify_human", json!({"message": "Later"}))
+    );
     assert_eq!(tool["status"], "queued");
     for complaint in [command.stderr, tool.to_string()] {
         assert_has(&complaint, "held on this machine");
@@ -161,6 +164,20 @@ async fn an_unreachable_hub_is_reported_and_not_replaced() {
 
     link.recover();
     server.phone.nth_card(1, "Late").await;
+}
+
+#[tokio::test]
+async fn held_notices_hide_no_revoked_token_and_go_with_the_next_one() {
+    let server = Server::start().await;
+    let (mut link, laptop) = server.distant_machine("laptop").await;
+    link.refuse().await;
+    laptop.farhail(&["notify", "Late"]).succeeds().await;
+    server.home.farhail(&["token", "revoke", "laptop"]).succeeds().await;
+    link.recover();
+    assert_has(laptop.farhail(&["notify", "Refused"]).exits(1).await, "token");
+    let token = super::server::add_token(&server.home, &["laptop"]).await;
+    laptop.farhail(&["connect", &server.serve.url]).env("FARHAIL_TOKEN", token).succeeds().await;
+    server.phone.card("Late").await;
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ use crate::support::Output;
 const NEVER: &str = "1h";
 const FINISHED: &str = "Finished";
 const SETTLED: &str = "Settled at the desk";
-const PLAN_CHOICES: [&str; 4] = ["Approve", "Approve, accept edits", "Approve in auto mode", "Keep planning"];
+const PLAN_CHOICES: [&str; 4] = ["Approve", "Approve in auto mode", "Approve, accept edits", "Keep planning"];
 const ALLOW_SAME: &str = "Allow same in this conversation";
 
 /// What a hook that succeeded printed. Nothing at all counts as an empty object.

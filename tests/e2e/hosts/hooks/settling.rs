@@ -50,7 +50,9 @@ async fn a_tool_that_ran_and_failed_settles_its_card() {
 
 #[tokio::test]
 async fn the_conversation_moving_on_settles_every_card() {
-    for event in [CLAUDE.turn_end("Done"), CLAUDE.turn_start(), CLAUDE.end()] {
+    for event in
+        [CLAUDE.turn_end("Done"), CLAUDE.turn_start(), CLAUDE.event("SessionEnd", json!({"reason": "clear"}))]
+    {
         let desk = Desk::away().await;
         let prompts = [desk.prompt(CLAUDE, "touch one").await, desk.prompt(CLAUDE, "touch two").await];
         let _later = desk.start(CLAUDE, event).await;
@@ -59,6 +61,15 @@ async fn the_conversation_moving_on_settles_every_card() {
             desk.phone.edited(&card, SETTLED).await;
         }
     }
+}
+
+#[tokio::test]
+async fn the_end_of_the_session_closes_its_card() {
+    let desk = Desk::away().await;
+    let (hook, card) = desk.prompt(CLAUDE, "touch one").await;
+    desk.tell(CLAUDE, CLAUDE.end()).await;
+    assert_undecided(&hook.finish().await);
+    desk.phone.card_where("the buttons to go", |now| now.is(&card) && now.buttons.is_empty()).await;
 }
 
 #[tokio::test]

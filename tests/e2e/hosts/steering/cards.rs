@@ -29,6 +29,19 @@ async fn the_end_of_a_turn_leads_with_its_question_and_counts_the_changes() {
 }
 
 #[tokio::test]
+async fn a_command_in_another_repository_says_where_it_runs_and_gets_no_rule() {
+    let desk = Desk::away().await;
+    let (shop, live) = (Repository::new(&desk.home, "shop"), Repository::new(&desk.home, "live"));
+    let session = Session::CODEX.at(&shop.0);
+    desk.play(session, session.turn_start()).await;
+    let _hook =
+        desk.start(session, super::with(session.request_to_run("npm test"), json!({"cwd": live.0}))).await;
+    let card = desk.phone.card(&format!("in {}", live.0.display())).await;
+    assert_has(card.heading(), "shop (main)");
+    assert!(!card.labels().contains(&"Allow npm test *"));
+}
+
+#[tokio::test]
 async fn a_tools_input_has_no_escapes_and_no_empty_fields() {
     let desk = Desk::away().await;
     let input = json!({"url": "https://flour.example/a", "prompt": "Sum \"it\" up,\nbriefly", "note": "", "fresh": false});

@@ -56,7 +56,7 @@ async fn a_diff_shows_no_secret_no_ignored_file_and_nothing_behind_a_link() {
     let shop = Repository::new(&desk.home, "shop");
     shop.write(".gitignore", "build/\n");
     shop.write(".env", "COLOUR=hidden-one\n");
-    shop.write("keys", "a file\n");
+    shop.write("keys", "HOST=hidden-seven\nDB_PASSWORD=correcthorse\n");
     shop.commit_at("2021-01-01T00:00:00Z");
     start_in(&desk, &shop.0).await;
     let token = format!("ghp_{}", "Ab1".repeat(12));

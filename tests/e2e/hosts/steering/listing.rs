@@ -19,6 +19,9 @@ async fn each_agent_shows_its_true_state() {
     desk.unheeding_turn(done, "Baked").await;
     desk.play(stuck, stuck.turn_start()).await;
     drop(start_host(&desk.home, dead).await);
+    desk.phone.card("stuck · claude-code: Stalled").await;
+    desk.configure(json!({}));
+    desk.play(busy, busy.about_to_run("cargo build")).await;
     let states = [
         ("stuck", "stalled"),
         ("dead", "ended"),
@@ -142,7 +145,7 @@ async fn a_guest_sees_and_stops_nothing() {
     home.agent_in_state("bakery", "working").await;
     phone.polled().await;
     phone.in_group(OWNER).say("/agents");
-    let list = phone.card("cargo build").await;
+    let list = phone.card("bakery").await;
     phone.in_group(GUEST).tap(&list, "Stop").toast().await;
     for text in ["/agents", "/log", "/diff", "/stop all", "/grants"] {
         phone.in_group(GUEST).say(text);

@@ -128,7 +128,7 @@ mod with_a_clock {
         let card = server.phone.card("touch one").await;
         clock.set("+150");
         server.home.agents().await;
-        server.phone.card("was asleep for 2m").await;
+        server.phone.card("was asleep for 2 min").await;
         server.phone.tap(&card, "Allow").await;
         assert_allows(&hook.finish().await);
         assert_eq!(server.phone.cards().await.len(), 2);

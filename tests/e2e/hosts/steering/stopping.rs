@@ -58,6 +58,32 @@ async fn each_host_is_stopped_in_its_own_way() {
 }
 
 #[tokio::test]
+async fn a_request_to_stop_does_not_outlive_its_turn() {
+    let (desk, cursor) = (Desk::away().await, Session::CURSOR);
+    desk.play(cursor, cursor.turn_start()).await;
+    desk.home.agent_in_state("cursor", "working").await;
+    desk.command("/stop", "cannot be stopped").await;
+    let end = desk.start(cursor, cursor.turn_end("")).await;
+    desk.phone.owner().quote(&desk.phone.card("Finished").await, "Now the rolls");
+    crate::support::assert_lacks(end.exits(0).await.stdout, "stopped you");
+}
+
+#[tokio::test]
+async fn stopping_all_includes_an_agent_that_may_go_on_after_a_limit() {
+    let desk = Desk::away().await;
+    desk.play(CLAUDE, CLAUDE.turn_start()).await;
+    desk.play(CLAUDE, CLAUDE.event("StopFailure", json!({"error": "overloaded"}))).await;
+    desk.phone.card("Stopped by an error").await;
+    desk.command("/stop all", "starts nothing").await;
+    desk.play(
+        CLAUDE,
+        with(CLAUDE.turn_start(), json!({"prompt": "Your claude.ai usage limit has reset. Continue."})),
+    )
+    .await;
+    assert_refuses(&desk.play(CLAUDE, CLAUDE.about_to_run("ls")).await);
+}
+
+#[tokio::test]
 async fn deny_and_stop_refuses_this_call_and_the_next() {
     for (session, interrupt) in [(CLAUDE, json!(true)), (CODEX, Value::Null)] {
         let desk = Desk::away().await;
@@ -76,10 +102,13 @@ async fn a_stop_closes_an_open_prompt() {
     let desk = Desk::away().await;
     work(&desk.home, CLAUDE, "touch one").await;
     let (hook, card) = desk.prompt(CLAUDE, "touch one").await;
+    desk.play(CLAUDE, CLAUDE.about_to_run("touch two")).await;
+    let (sibling, _) = desk.prompt(CLAUDE, "touch two").await;
     desk.phone.owner().quote(&card, "/stop");
+    assert_eq!(decision(&sibling.finish().await)["interrupt"], true);
     assert_eq!(decision(&hook.finish().await)["interrupt"], true);
     desk.phone.card_where("the buttons to go", |now| now.is(&card) && now.buttons.is_empty()).await;
-    desk.phone.card("has stopped").await;
+    crate::support::assert_lacks(desk.phone.card("has stopped").await.text, "running");
 }
 
 #[tokio::test]

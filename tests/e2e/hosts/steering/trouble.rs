@@ -64,16 +64,30 @@ async fn a_closed_terminal_is_news_and_a_normal_exit_is_not() {
 }
 
 #[tokio::test]
-async fn a_stall_is_told_once_and_a_long_call_is_none() {
+async fn a_stall_is_told_once() {
     let desk = Desk::occupied(json!({"stallAfter": "1s"})).await;
-    work(&desk.home, CLAUDE.at("/srv/busy"), "cargo build").await;
     desk.play(CLAUDE, CLAUDE.turn_start()).await;
-    assert_lacks(desk.phone.card("bakery · claude-code: Stalled").await.text, "for 0s");
+    assert_lacks(desk.phone.card("bakery · claude-code: Stalled").await.text, "for 0 s");
     desk.home.kill_hub().await;
     desk.home.agent_in_state("bakery", "stalled").await;
-    desk.play(CLAUDE, CLAUDE.about_to_run("ls")).await;
+    desk.configure(json!({"stallAfter": "0s"}));
+    desk.play(CLAUDE, CLAUDE.ran("ls")).await;
     desk.home.agent_in_state("bakery", "working").await;
     desk.assert_alerts(1).await;
+}
+
+#[tokio::test]
+async fn a_call_that_hangs_is_told_of_later_and_one_that_waits_for_the_person_never() {
+    let desk = Desk::away().await;
+    desk.configure(json!({"stallAfter": "500ms"}));
+    let asking = CLAUDE.at("/srv/asking");
+    let _ask = desk.home.farhail(&["ask", "Which flour?"]).in_session(asking.id).spawn();
+    desk.phone.card("Which flour?").await;
+    for (session, command) in [(asking, "farhail ask"), (CLAUDE, "ssh mill")] {
+        desk.play(session, session.about_to_run(command)).await;
+    }
+    assert_has(desk.phone.card("A tool call has been running").await.text, "ssh mill");
+    desk.assert_alerts(2).await;
 }
 
 #[tokio::test]
@@ -99,7 +113,7 @@ async fn a_limit_that_cannot_be_retried_says_so_with_its_reset() {
     let error = json!({"error": "rate_limit", "last_assistant_message": "You've hit your 5-hour limit"});
     desk.tell(CLAUDE, with(CLAUDE.event("StopFailure", error), transcript)).await;
     let card = desk.phone.card("Stopped by a usage limit").await;
-    assert_has(&card.text, "resets in 2h");
+    assert_has(&card.text, "resets in 2 h");
     assert_has(&card.text, "cannot be retried from here");
 }
 
@@ -123,9 +137,9 @@ async fn codexs_limit_which_fires_no_hook_is_retried_at_its_reset() {
     )
     .await;
     let card = desk.phone.card("Stopped by a usage limit").await;
-    assert_has(&card.text, "resets in 2h");
+    assert_has(&card.text, "resets in 2 h");
     desk.phone.tap(&card, "Retry at the reset").await;
-    desk.phone.card("will try again in 2h").await;
+    desk.phone.card("will try again in 2 h").await;
     desk.home.agent_in_state("bakery", "idle").await;
     clock.set("+3h");
     desk.home.farhail(&["hub", "stop"]).succeeds().await;
