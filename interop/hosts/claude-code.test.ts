@@ -75,23 +75,15 @@ describe("Claude Code in a terminal", () => {
     await desk.interactive("Plan the move", "--permission-mode", "plan");
     const planFile = (await desk.model.hear()).match(/\/[^\s"]+\/plans\/[\w-]+\.md/)?.[0];
     assert(planFile, "the model was not told where to write its plan");
-    async function propose(
-      plan: string,
-      verdict: string,
-      give: typeof replyTo | typeof tap = tap,
-    ): Promise<string> {
+    async function propose(plan: string, verdict: string): Promise<string> {
       await desk.model.call("Write", { file_path: planFile, content: plan });
       const proposal = desk.model.call("ExitPlanMode", {});
-      return (await Promise.all([proposal, give(desk, plan, verdict)]))[0];
+      return (await Promise.all([proposal, tap(desk, plan, verdict)]))[0];
     }
     assert.doesNotMatch(await propose("Move all at once", "Keep planning"), /has approved/);
     assert.match(await propose("Move in two steps", "Approve"), /has approved/);
     await desk.model.call("EnterPlanMode", {});
-    // ntfy has room for three buttons, so this choice is typed.
-    assert.match(
-      await propose("Move table by table", "Approve, accept edits", replyTo),
-      /has approved/,
-    );
+    assert.match(await propose("Move table by table", "accept edits"), /has approved/);
     await desk.model.call("Write", { file_path: join(desk.project, "moved"), content: "users" });
     assert(desk.projectHas("moved"));
   });
