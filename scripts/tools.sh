@@ -164,6 +164,19 @@ need_agent_hosts() {
   echo "${packages[*]}" >"$prefix/installed"
 }
 
+# As above, for the hosts that only scripts/test-more-hosts runs.
+need_more_hosts() {
+  local prefix=$tools/more-hosts
+  local packages=(opencode-ai@1.19.5 @github/copilot@1.0.102 @qwen-code/qwen-code@0.15.10 @google/gemini-cli@0.72.0)
+  need_node
+  [[ -f $prefix/installed && $(<"$prefix/installed") == "${packages[*]}" ]] && return
+  echo "Installing ${packages[*]} from npm into $prefix" >&2
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "${packages[@]}" >&2
+  echo "${packages[*]}" >"$prefix/installed"
+}
+
 need_tmux() {
   need tmux tmux tmux -V
 }
