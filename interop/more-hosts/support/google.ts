@@ -43,8 +43,7 @@ export const GOOGLE: Dialect = {
         : { functionCall: { id: reply.id, name: nameOf(reply), args: reply.input } };
     return [
       {
-        // Google's client drops an event that has a name. The line break parts the name from the data.
-        type: "message\n",
+        type: "message",
         candidates: [{ index: 0, content: { role: "model", parts: [part] }, finishReason: "STOP" }],
         usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
       },

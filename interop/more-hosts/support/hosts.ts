@@ -61,6 +61,7 @@ export const QWEN: Host = {
     OPENAI_BASE_URL: `${model.origin}/v1`,
     OPENAI_MODEL: "scripted",
     OPENAI_API_KEY: DUMMY_KEY,
+    NODE_OPTIONS: `--import=${import.meta.resolve("./own-dispatcher.ts")}`,
   }),
   files: () => ({
     ".qwen/settings.json": JSON.stringify({
@@ -80,7 +81,11 @@ export const GEMINI: Host = {
   install: ["gemini"],
   dialect: GOOGLE,
   program: ".bin/gemini",
-  env: (model) => ({ GOOGLE_GEMINI_BASE_URL: model.origin, GEMINI_API_KEY: DUMMY_KEY }),
+  env: (model) => ({
+    GOOGLE_GEMINI_BASE_URL: model.origin,
+    GEMINI_API_KEY: DUMMY_KEY,
+    NODE_OPTIONS: `--import=${import.meta.resolve("./unnamed-events.ts")}`,
+  }),
   files: (_model, project) => ({
     ".gemini/settings.json": JSON.stringify({
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
