@@ -22,7 +22,8 @@ async function stop({ phone }: Desk): Promise<Message> {
 
 async function goOn({ phone, model }: Desk, words: string): Promise<void> {
   await phone.type(words);
-  assert.match(await model.hear(), new RegExp(words));
+  // Codex may have told its model of the stop just before it was interrupted.
+  await model.skipTo(words);
 }
 
 for (const host of [CLAUDE_CODE, CODEX, PI]) {

@@ -76,6 +76,17 @@ export class Model {
     return (await this.#current()).prompt.news;
   }
 
+  /** Waits for a prompt that has `words`. The host must hang up on any that comes before it. */
+  async skipTo(words: string): Promise<void> {
+    while (!(await this.hear()).includes(words)) {
+      const { prompt, response } = await this.#take();
+      if (response.closed) continue;
+      await once(response, "close", { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() =>
+        assert.fail(`the host still waits for an answer to ${prompt.news}`),
+      );
+    }
+  }
+
   async isOffered(tool: string, server?: string): Promise<boolean> {
     return (await this.#current()).prompt.offers({ server, tool });
   }
