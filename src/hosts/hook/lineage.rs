@@ -37,7 +37,7 @@ pub fn agent_of(id: &str, conversation: &Conversation, folder: &MonitorFolder) -
     }
     let Some(host) = host_process() else { return agent };
     let is_anothers = |record: &Record| record.host.is_some_and(|other| other != host && !other.has_ended());
-    let agent = match predecessor(host, folder) {
+    let agent = match predecessor(host, id, folder) {
         Some(agent) => agent,
         // The process that began this conversation has moved on, and keeps the id that is named after it.
         None if record.as_ref().is_some_and(is_anothers) => AgentId(format!("{agent}:{}", host.pid)),
@@ -49,15 +49,17 @@ pub fn agent_of(id: &str, conversation: &Conversation, folder: &MonitorFolder) -
 
 /// The agent whose conversation in this process has just ended. Where no monitor runs, nothing else clears
 /// old records, so that is done on the way.
-fn predecessor(host: Process, folder: &MonitorFolder) -> Option<AgentId> {
+fn predecessor(host: Process, id: &str, folder: &MonitorFolder) -> Option<AgentId> {
     RecordFile::all(folder).find_map(|file| {
-        let locked = file.try_lock().ok()??;
+        let locked = file.lock(false).ok()?;
         let record = locked.record.as_ref()?;
         if clock::now().since(record.last_sign_of_life) > limits::KEPT_FOR
             && record.host.is_none_or(|it| it.has_ended())
         {
             return locked.delete().ok().and(None);
         }
-        (record.is_between_conversations && record.host == Some(host)).then(|| record.agent.clone())
+        // A hook that runs beside this one may have taken the record over already.
+        let is_free = record.is_between_conversations || record.conversation == id;
+        (is_free && record.host == Some(host)).then(|| record.agent.clone())
     })
 }

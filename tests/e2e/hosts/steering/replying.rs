@@ -44,7 +44,8 @@ async fn after_clear_the_tools_and_the_hooks_are_still_one_agent() {
     let listener = desk.begin_with_listener(CLAUDE).await;
     desk.play(CLAUDE, with(CLAUDE.end(), json!({"reason": "clear"}))).await;
     let cleared = CLAUDE.another();
-    desk.play(cleared, cleared.event("SessionStart", json!({"source": "clear"}))).await;
+    let start = || desk.play(cleared, cleared.event("SessionStart", json!({"source": "clear"})));
+    futures_util::future::join_all((0..8).map(|_| start())).await;
     desk.play(cleared, cleared.turn_start()).await;
     server.notify("Halfway").await;
     desk.play(cleared, cleared.turn_end("Done")).await;
