@@ -90,6 +90,11 @@ pub trait Channel: Send + Sync {
         Err(Class::Permanent.because("This channel carries no files."))
     }
 
+    /// Whether only those who have logged in can read and write there. Without that, no agent may be started.
+    async fn needs_login(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     /// Lists farhail's commands in the chat's own menu, where the app has one.
     async fn offer_commands(&self, _chat: &ChatId) -> Result<()> {
         Ok(())

@@ -42,6 +42,11 @@ impl MonitorFolder {
         self.path.join("spool")
     }
 
+    /// Has a mark for each task that has been started, until the hub has heard of that.
+    pub fn launches(&self) -> PathBuf {
+        self.path.join("launches")
+    }
+
     pub fn lock_path(&self) -> PathBuf {
         self.path.join("lock")
     }
@@ -53,7 +58,7 @@ impl MonitorFolder {
 
     pub fn create(&self) -> io::Result<()> {
         self.home.create()?;
-        [self.agents(), self.spool()].iter().try_for_each(fs::create_dir_all)
+        [self.agents(), self.spool(), self.launches()].iter().try_for_each(fs::create_dir_all)
     }
 
     /// Takes the lock that a monitor holds while it runs, unless another process has it.

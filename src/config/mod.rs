@@ -10,6 +10,7 @@ mod quiet;
 mod reading;
 mod save;
 mod source;
+mod tasks;
 pub mod tokens;
 mod unknown;
 
@@ -33,6 +34,7 @@ pub use flags::Flag;
 pub use layer::Layer;
 pub use local::{Local, Provenance, is_settings_variable};
 pub use source::Source;
+pub use tasks::TaskSettings;
 
 /// Gives each channel a section in the settings and a place in `doctor`. A `guided` one has a `GUIDE`, and so
 /// also gets a place in the wizard, the set-up page and the flags.
@@ -57,6 +59,7 @@ macro_rules! register {
             pub files: FileSettings,
             pub hooks: HookSettings,
             pub hub: HubSettings,
+            pub tasks: TaskSettings,
         }
 
         pub static GUIDES: &[Guide] = &[$(channels::$service::GUIDE),+];

@@ -23,6 +23,9 @@ const SAME_BATCH: Duration = Duration::from_secs(10);
 pub struct Activity {
     pub host: String,
     pub project: String,
+    /// The host's id for the present conversation, and the folder that it runs in.
+    pub conversation: String,
+    pub folder: String,
     /// The branch, or else the worktree.
     pub branch: Option<String>,
     /// The first line of the latest prompt.
@@ -183,6 +186,8 @@ impl Activity {
         Self {
             host: host.into(),
             project: String::new(),
+            conversation: String::new(),
+            folder: String::new(),
             branch: None,
             task: String::new(),
             phase: Phase::Idle,

@@ -115,7 +115,7 @@ impl Arrival {
 
     /// Whether this is the next part of the message whose parts so far run from `first` to `last`.
     pub fn continues(&self, first: &Self, last: &Self) -> bool {
-        let Act::Write { context: began, .. } = &first.act else { return false };
+        let Some(began) = first.act.context_of_parts() else { return false };
         let is_same_subject = match &self.act {
             // Some apps repeat the quote on each part, and some put it on the first alone.
             Act::Write { context, .. } => context == began || *context == Context::Bare,

@@ -87,6 +87,17 @@ pub enum Act {
     Unsupported(String),
 }
 
+impl Act {
+    /// What it is attached to, if it is of a kind that an app may send in several parts.
+    pub fn context_of_parts(&self) -> Option<&Context> {
+        match self {
+            Self::Write { context, .. } => Some(context),
+            Self::Command(Command::New, _) => Some(&Context::Bare),
+            _ => None,
+        }
+    }
+}
+
 /// Whether the person's app has sent one message of theirs as several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -141,6 +152,7 @@ pub enum Command {
     Diff,
     Stop,
     Grants,
+    New,
     Pending,
     Away,
     Back,
@@ -152,12 +164,13 @@ pub enum Command {
 
 impl Command {
     /// Each command that a chat app may offer in a menu, with what it does.
-    pub const LISTED: [(&str, &str); 9] = [
+    pub const LISTED: [(&str, &str); 10] = [
         ("agents", "What every agent is doing"),
         ("pending", "What is waiting for you"),
         ("log", "An agent's latest tool calls and message"),
         ("diff", "What an agent has changed"),
         ("stop", "Stop an agent's turn, or all"),
+        ("new", "Start an agent on a task"),
         ("grants", "What you have allowed ahead"),
         ("away", "Send everything here at once"),
         ("back", "Wait for you at the desk first"),
@@ -170,8 +183,9 @@ impl Command {
         let word = text.split_whitespace().next()?.strip_prefix(['/', '!'])?;
         // A phone may add a full stop.
         let command = word.trim_end_matches(['.', '!']).parse().ok()?;
-        (matches!(command, Self::Log | Self::Diff | Self::Stop) || Self::argument(text).is_empty())
-            .then_some(command)
+        (matches!(command, Self::Log | Self::Diff | Self::Stop | Self::New)
+            || Self::argument(text).is_empty())
+        .then_some(command)
     }
 
     /// What follows the command's own word.

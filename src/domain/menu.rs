@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::{AgentId, Digest, MessageId};
+use super::ids::{AgentId, Digest, MessageId, RequestId};
+use super::task::Choices;
 use super::time::Time;
 
 /// The buttons under one message.
@@ -33,6 +34,9 @@ pub enum Wish {
     StopAll,
     Revoke(AgentId, Digest),
     ShowQuestion(MessageId),
+    /// Goes on towards starting this task, with these choices.
+    Start(RequestId, Choices),
+    Resume(AgentId),
     /// Has the agent try the turn that failed again, now or at a later time.
     Retry {
         agent: AgentId,
@@ -45,6 +49,10 @@ impl Wish {
     /// Whether it sees or steers agents, which only a main chat may do. Any chat may see its own questions.
     pub fn steers(&self) -> bool {
         !matches!(self, Self::Pending | Self::ShowQuestion(_))
+    }
+
+    pub fn starts_a_task(&self) -> bool {
+        matches!(self, Self::Start(..) | Self::Resume(_))
     }
 
     pub fn labelled(self, label: impl Into<String>) -> MenuEntry {

@@ -36,6 +36,7 @@ pub mod routing;
 pub mod secrets;
 pub mod session;
 pub mod shell;
+pub mod task;
 pub mod text;
 pub mod time;
 pub mod utterance;

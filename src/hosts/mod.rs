@@ -7,6 +7,7 @@
 mod convention;
 pub mod hook;
 pub mod install;
+pub mod task;
 
 mod claude_code;
 mod claude_desktop;

@@ -8,6 +8,7 @@ use anyhow::Context;
 
 use super::{Monitor, PAUSE};
 use crate::client::{self, Client, MonitorFolder};
+use crate::config::TaskSettings;
 use crate::domain::ids::{Digest, MachineId, unguessable};
 use crate::hosts::hook::RecordFile;
 use crate::platform::home::Home;
@@ -26,7 +27,7 @@ pub async fn run_in_hub(home: Home) -> anyhow::Result<()> {
     anyhow::bail!("the hub refuses its own machine")
 }
 
-/// Runs on a connected machine, for as long as it has an agent to follow or a notice to send.
+/// Runs on a connected machine, for as long as it has an agent to follow, a notice to send or a folder for tasks.
 pub async fn run_alone(home: Home) -> anyhow::Result<()> {
     let client = Client::new(home)?;
     client.connection().context("this machine is not connected to another's hub")?;
@@ -43,7 +44,7 @@ pub async fn run_alone(home: Home) -> anyhow::Result<()> {
             clock::sleep(PAUSE).await;
             if same_file::Handle::from_path(folder.lock_path()).ok().as_ref() != Some(&held) {
                 return false;
-            } else if !has_work(&folder) || modified(&program).is_some_and(|now| Some(now) != built) {
+            } else if !has_work(&monitor) || modified(&program).is_some_and(|now| Some(now) != built) {
                 return true;
             }
         }
@@ -54,7 +55,7 @@ pub async fn run_alone(home: Home) -> anyhow::Result<()> {
     };
     drop(held);
     // A hook that came while the lock was held has started no monitor. After an upgrade, this starts the new one.
-    if may_be_needed && has_work(&folder) {
+    if may_be_needed && has_work(&monitor) {
         folder.start_monitor()?;
     }
     Ok(())
@@ -70,8 +71,10 @@ async fn take_lock(folder: &MonitorFolder) -> std::io::Result<File> {
     }
 }
 
-fn has_work(folder: &MonitorFolder) -> bool {
-    RecordFile::all(folder).next().is_some() || !folder.held_notices().is_empty()
+fn has_work(Monitor { folder, client, .. }: &Monitor) -> bool {
+    RecordFile::all(folder).next().is_some()
+        || !TaskSettings::of(client.home()).folders.is_empty()
+        || !folder.held_notices().is_empty()
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

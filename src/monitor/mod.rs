@@ -8,6 +8,7 @@ mod follower;
 mod lifetime;
 mod orders;
 mod review;
+mod tasks;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -18,15 +19,17 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use notify::{RecursiveMode, Watcher};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, watch};
 
 use self::follower::{Follower, Mailbox};
 use crate::client::{self, Client, MonitorFolder};
 use crate::config::{Local, Settings};
 use crate::domain::activity::Activity;
 use crate::domain::ids::{AgentId, MachineId};
+use crate::domain::task::Offer;
 use crate::hosts::hook::RecordFile;
 use crate::platform::clock;
+use crate::platform::login::Login;
 use crate::protocol::{Advised, Call, Caller, ErrorCode, ForAgent, MachineName, ReportActivity};
 
 pub use lifetime::{run_alone, run_in_hub};
@@ -43,6 +46,9 @@ struct Monitor {
     mailboxes: RefCell<HashMap<PathBuf, Rc<Mailbox>>>,
     /// Is rung when a follower has reported for the first time, or has finished.
     progress: Notify,
+    /// What may be started here, once that is known.
+    offer: watch::Sender<Option<Offer>>,
+    login: RefCell<Option<Login>>,
 }
 
 impl Monitor {
@@ -53,6 +59,8 @@ impl Monitor {
             local: RefCell::new(Local::of(client.home())),
             mailboxes: RefCell::default(),
             progress: Notify::new(),
+            offer: watch::Sender::default(),
+            login: RefCell::default(),
             client,
         }
     }
@@ -63,6 +71,7 @@ impl Monitor {
             // The records that are there must be found before the first orders are asked for.
             biased;
             () = self.follow_records() => {}
+            () = self.keep_offer() => {}
             () = self.obey() => {}
         }
     }

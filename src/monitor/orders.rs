@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use super::{Monitor, PAUSE, changes};
 use crate::domain::ids::{AgentId, RequestId};
+use crate::domain::task::Launch;
 use crate::domain::time::{Time, millis, minutes};
 use crate::hosts::hook::RecordFile;
 use crate::platform::awake::Vigil;
@@ -23,6 +24,7 @@ const LINGER: Duration = minutes(1);
 /// What the orders call for besides being handed to the agents.
 enum Chore {
     Errand(Errand),
+    Launch(Launch),
     /// The hub takes this agent to be running, and this machine has no record of it.
     Disown(AgentId),
 }
@@ -52,11 +54,21 @@ impl Monitor {
 
     async fn await_orders(&self, chores: &mpsc::UnboundedSender<Chore>) {
         let (mut seen, mut begun) = (None, Vec::new());
+        let mut offers = self.offer.subscribe();
         let mut vigil: Option<(Vigil, Time)> = None;
         loop {
-            let call =
-                AwaitOrders { machine: self.machine.clone(), seen: seen.take(), hold_ms: millis(HOLD) };
-            match self.call(Caller::default(), call).await {
+            let offer = offers.borrow_and_update().clone();
+            let call = AwaitOrders {
+                machine: self.machine.clone(),
+                seen: seen.take(),
+                hold_ms: millis(HOLD),
+                offer,
+            };
+            let issued = tokio::select! {
+                issued = self.call(Caller::default(), call) => issued,
+                _ = offers.changed() => continue,
+            };
+            match issued {
                 Ok(Some(IssuedOrders { orders, digest, keep_awake })) => {
                     let _ = std::fs::remove_file(self.folder.outage_mark());
                     seen = Some(digest);
@@ -84,7 +96,7 @@ impl Monitor {
     /// `begun` has the errands that were in the last orders.
     fn hand_down(
         &self,
-        Orders { agents, errands }: Orders,
+        Orders { agents, errands, launches }: Orders,
         begun: &mut Vec<RequestId>,
     ) -> impl Iterator<Item = Chore> {
         let mut by_path: HashMap<_, _> = agents
@@ -97,12 +109,14 @@ impl Monitor {
         let earlier = std::mem::replace(begun, errands.iter().map(|errand| errand.id.clone()).collect());
         let errands = errands.into_iter().filter(move |errand| !earlier.contains(&errand.id));
         let unknown = by_path.into_iter().filter(|(path, _)| !path.exists());
-        errands.map(Chore::Errand).chain(unknown.map(|(_, (agent, _))| Chore::Disown(agent)))
+        let launches = self.new_among(launches).into_iter().map(Chore::Launch);
+        errands.map(Chore::Errand).chain(launches).chain(unknown.map(|(_, (agent, _))| Chore::Disown(agent)))
     }
 
     /// If the hub does not get an errand's result, it tells the person that the machine has not answered.
     async fn carry_out(&self, chore: Chore) {
         match chore {
+            Chore::Launch(launch) => self.launch(launch).await,
             Chore::Disown(agent) => drop(self.report(&agent, &self.machine.hostname, None).await),
             Chore::Errand(Errand { id, agent }) => {
                 let changes = match RecordFile::of(&self.folder, &agent).look().await {

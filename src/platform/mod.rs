@@ -7,6 +7,7 @@ pub mod clock;
 pub mod home;
 pub mod jsonc;
 pub mod keyboard;
+pub mod login;
 pub mod net;
 pub mod os;
 pub mod process;

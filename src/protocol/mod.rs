@@ -93,6 +93,7 @@ pub fn visit_public_calls<V: Visitor>(visitor: V) -> V {
     let visitor = visitor.agent::<Renew>().agent::<Leave>().agent::<Locate>().agent::<Settle>();
     let visitor = visitor.agent::<ReportActivity>().agent::<AwaitOrders>().agent::<ReportChanges>();
     visitor
+        .agent::<ReportStart>()
         .agent::<UseGrant>()
         .person::<ListAgents>()
         .person::<StopAgent>()

@@ -10,6 +10,7 @@ use crate::domain::activity::Activity;
 use crate::domain::changes::Changes;
 use crate::domain::ids::{AgentId, Digest, MachineId, RequestId};
 use crate::domain::session::StopOrder;
+use crate::domain::task::{Launch, Offer};
 use crate::domain::time::Time;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +46,8 @@ pub struct AwaitOrders {
     /// The digest of the orders that the machine has. The call waits up to `holdMs` for others.
     pub seen: Option<Digest>,
     pub hold_ms: u64,
+    /// Absent while the machine is still working it out.
+    pub offer: Option<Offer>,
 }
 
 /// All that the hub wants of one machine at present.
@@ -54,6 +57,7 @@ pub struct Orders {
     /// Each agent that the hub takes to be running there.
     pub agents: Vec<(AgentId, AgentOrders)>,
     pub errands: Vec<Errand>,
+    pub launches: Vec<Launch>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -104,4 +108,24 @@ impl Call for ReportChanges {
     const PATH: &str = "/v1/changes";
     const SUMMARY: &str = "Hand in the changes that the person asked to see.";
     type Reply = Done;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReportStart {
+    pub task: RequestId,
+    /// How the session can be continued at the desk, if that is known. The error says why it has not started.
+    pub start: Result<Option<String>, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Started {
+    /// False if the hub has given up on the task meanwhile.
+    pub wanted: bool,
+}
+
+impl Call for ReportStart {
+    const PATH: &str = "/v1/started";
+    const SUMMARY: &str =
+        "Say that the caller is the agent of a task that the person ordered, or why there is none.";
+    type Reply = Started;
 }

@@ -177,5 +177,7 @@ impl Drop for Home {
             eprintln!("--- hub.log\n{}", self.log());
         }
         let _ = self.command(&["hub", "stop"]).output();
+        // A task outlives its hub, and ends once its record has gone.
+        let _ = fs::remove_dir_all(self.path.join("monitor"));
     }
 }

@@ -64,3 +64,20 @@ pub async fn buttons_work(api: &Api) -> Result<bool> {
     Ok(features.anyone_writes_replies.probe(api, write, StatusCode::BAD_REQUEST).await?
         && features.reads_replies.probe(api, read, StatusCode::OK).await?)
 }
+
+/// Whether the server refuses the topic to those who have not logged in. Reading counts too, because a card
+/// holds all that is needed to press its buttons.
+pub async fn needs_login(api: &Api) -> Result<bool> {
+    if api.is_anonymous() {
+        return Ok(false);
+    }
+    let (http, topic) = (api.http.client()?, api.web_url());
+    for request in [http.post(format!("{topic}?priority=none")), http.get(format!("{topic}/auth"))] {
+        if ![StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN]
+            .contains(&api.attempt(request, 0).await?.status())
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

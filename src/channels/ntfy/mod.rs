@@ -228,6 +228,10 @@ impl Channel for Ntfy {
         Ok(batch)
     }
 
+    async fn needs_login(&self) -> Result<bool> {
+        features::needs_login(&self.api).await
+    }
+
     async fn examine(&self, _: &Recipient) -> Vec<Finding> {
         setup::examine(&self.api).await
     }

@@ -186,8 +186,12 @@ impl Message {
 
     /// Parses a leading `/word` or `/word@bot`. Neither `/var/log` nor a forwarded message is a command.
     fn command(&self) -> Option<(Command, Option<&str>)> {
-        let text = self.body["text"].as_str().filter(|_| self.forward_origin.is_none())?;
-        let word = text.strip_prefix('/')?.split(char::is_whitespace).next()?;
+        let text = self.body["text"].as_str().or(self.body["caption"].as_str());
+        let word = text
+            .filter(|_| self.forward_origin.is_none())?
+            .strip_prefix('/')?
+            .split(char::is_whitespace)
+            .next()?;
         let (name, bot) = word.split_once('@').map_or((word, None), |(name, bot)| (name, Some(bot)));
         let is_command =
             !name.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_@".contains(c));
@@ -197,8 +201,11 @@ impl Message {
     /// `None` for what is not addressed to farhail, such as people talking among themselves.
     fn act(&self, content: &Content, reader: &Reader<'_>) -> Option<Act> {
         let is_private = self.chat.is_private();
-        // A part of a long paste may happen to start like a command.
-        if let Some((command, bot)) = self.command().filter(|_| content.part == Part::Whole) {
+        // A part of a long paste may happen to start like a command. Only a task can be long or have files.
+        let is_bare = content.part == Part::Whole && self.body["text"].is_string();
+        if let Some((command, bot)) =
+            self.command().filter(|(command, _)| is_bare || *command == Command::New)
+        {
             let is_for_us = match bot {
                 Some(bot) => reader.bot_username.is_some_and(|own| own.eq_ignore_ascii_case(bot)),
                 None => is_private || command != Command::Unknown,

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::{Exit, output};
 use crate::client::{Client, Connection, MonitorFolder, TOKEN_VARIABLE};
+use crate::config::TaskSettings;
 use crate::domain::text::counted;
 use crate::domain::values::BaseUrl;
 use crate::platform::home::Home;
@@ -69,6 +70,9 @@ pub(super) async fn connect(
     connection.save(&home)?;
     MonitorFolder::stop_monitors(&home);
     MonitorFolder::of(&home, Some(&connection)).adopt_notices(&earlier)?;
+    if !TaskSettings::of(&home).folders.is_empty() {
+        super::hub::start(&Client::new(home.clone())?).await?;
+    }
     let advice = if Client::local(home)?.stop().await? {
         " This machine's own hub was stopped; restart any agents that are running."
     } else {

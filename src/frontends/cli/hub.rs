@@ -14,9 +14,11 @@ use super::options::client;
 use super::{Exit, output};
 use crate::client::{Client, MonitorFolder, READY};
 use crate::domain::presence::AWAY;
+use crate::hosts::task;
 use crate::hub;
 use crate::monitor;
 use crate::platform::home::Home;
+use crate::platform::login::Login;
 use crate::platform::os;
 use crate::protocol::{HubStatus, Pressed, Status, WhoAmI};
 
@@ -30,6 +32,8 @@ pub enum Hub {
         #[arg(long)]
         json: bool,
     },
+    /// Start the hub, or on a connected machine its link to one, so that /new is heard
+    Start,
     /// Stop the hub. Nothing is lost, and a running agent starts the next one at once
     Stop,
     /// Pass on the press of a Termux notification's button
@@ -44,6 +48,15 @@ pub enum Hub {
     /// Follow a connected machine's agents for the hub. Hooks run this when they need it
     #[command(hide = true)]
     Monitor,
+    /// Run a task that the person has ordered, given on stdin
+    #[command(hide = true)]
+    Task,
+    /// Print this process's environment, or that of a login shell
+    #[command(hide = true)]
+    Environment {
+        #[arg(long)]
+        through_shell: bool,
+    },
 }
 
 impl Hub {
@@ -81,6 +94,27 @@ impl Hub {
                     "No hub is running."
                 })?;
             }
+            Self::Start => {
+                start(&client()?).await?;
+                output::print("Started.")?;
+            }
+            Self::Task => {
+                os::become_daemon();
+                let (home, brief) = (Home::locate()?, serde_json::from_reader(std::io::stdin().lock())?);
+                start_log(&home)?;
+                Box::pin(task::run(home, brief))
+                    .await
+                    .inspect_err(|error| tracing::error!("a task has failed: {error:#}"))?;
+            }
+            Self::Environment { through_shell: true } => {
+                let program = os::own_program()?;
+                let command = shlex::try_join([&*program.to_string_lossy(), "hub", "environment"])?;
+                return Err(os::run_in_login_shell(&command).into());
+            }
+            Self::Environment { through_shell: false } => {
+                let login = Login { umask: os::set_umask(os::USUAL_UMASK), ..Login::of_this_process() };
+                output::print(format_args!("\n{}", serde_json::json!(login)))?;
+            }
             Self::Monitor => {
                 os::become_daemon();
                 let home = Home::locate()?;
@@ -92,6 +126,15 @@ impl Hub {
         }
         Ok(Exit::Success)
     }
+}
+
+/// Makes sure that this machine hears the phone's commands.
+pub(super) async fn start(client: &Client) -> anyhow::Result<()> {
+    if client.connection().is_none() {
+        return Ok(client.call(Status {}).await.map(drop)?);
+    }
+    client.monitor_folder().start_monitor()?;
+    Ok(client.call(WhoAmI {}).await.map(drop)?)
 }
 
 async fn serve(detach: bool) -> anyhow::Result<()> {

@@ -3,12 +3,15 @@
 use crate::channels::guide::{Finding, Health};
 use crate::channels::{self, Account};
 use crate::client::{self, Client, Presence};
-use crate::config::{GUIDES, Local, Settings};
+use crate::config::{GUIDES, Local, Settings, TaskSettings};
 use crate::domain::message::Destination;
 use crate::domain::presence::AWAY;
+use crate::domain::text::counted;
 use crate::hosts::HOSTS;
 use crate::hosts::install::Wiring;
+use crate::hosts::task::{self, Startable};
 use crate::platform::home::Home;
+use crate::platform::login::Login;
 use crate::platform::os;
 use crate::platform::session_environment::SessionEnvironment;
 use crate::protocol::{Probe, Status, WhoAmI};
@@ -23,7 +26,8 @@ pub async fn examine(home: &Home, mut local: Local) -> Vec<Finding> {
                 access.name
             )
         };
-        return [vec![Finding::from_result("hub", reached.map(detail))], hosts(home)].concat();
+        return [vec![Finding::from_result("hub", reached.map(detail))], hosts(home), tasks(home).await]
+            .concat();
     }
     let mut findings = settings(&mut local);
     findings.extend(modes(home, &local));
@@ -52,6 +56,7 @@ pub async fn examine(home: &Home, mut local: Local) -> Vec<Finding> {
     }
     findings.extend(speech(&settings));
     findings.extend(hosts(home));
+    findings.extend(tasks(home).await);
     findings.extend(home.is_away().then(|| Health::Note.of("presence", AWAY)));
     match hub(home, local).await {
         Ok(more) => findings.extend(more),
@@ -130,6 +135,42 @@ fn hosts(home: &Home) -> Vec<Finding> {
         .iter()
         .flat_map(|wiring| HOSTS.iter().filter_map(|host| host.examine(wiring)))
         .collect()
+}
+
+async fn tasks(home: &Home) -> Vec<Finding> {
+    let settings = TaskSettings::of(home);
+    if settings.folders.is_empty() {
+        return Vec::new();
+    }
+    let folder = |entry: &String| match TaskSettings::folders_of(entry).len() {
+        0 => Health::Fail
+            .of("/new", format!("{entry} in tasks.folders names no folder. It must start with / or ~.")),
+        count => Health::Ok.of("/new", format!("{entry} lists {}.", counted(count, "folder"))),
+    };
+    let mut findings: Vec<_> = settings.folders.iter().map(folder).collect();
+    let (login, hosts) = (Login::of_the_shell().await, Startable::all(&settings));
+    let is_named = |name: &String| settings.host.as_ref() == Some(name) || settings.hosts.contains_key(name);
+    let tried: Vec<_> =
+        hosts.iter().filter(|host| is_named(&host.name) || login.find(host.program()).is_some()).collect();
+    for host in &tried {
+        let opened = task::try_out(host, &login).await.map_err(|error| format!("{error:#}."));
+        findings.push(Finding::from_result(
+            format!("/new {}", host.name),
+            opened.map(|()| "It starts, and opens a session."),
+        ));
+    }
+    if let Some(name) = settings.host.as_ref().filter(|name| hosts.iter().all(|host| host.name != **name)) {
+        findings.push(
+            Health::Fail
+                .of("/new", format!("tasks.host is {name}, which neither farhail nor tasks.hosts knows.")),
+        );
+    } else if tried.is_empty() {
+        findings.push(
+            Health::Fail
+                .of("/new", "No agent host is on the PATH of a login shell. tasks.hosts can name one."),
+        );
+    }
+    findings
 }
 
 fn speech(settings: &Settings) -> Vec<Finding> {

@@ -1,8 +1,10 @@
 //! Claude Code. Its hooks answer permission requests, questions and plans, and can wake it when idle.
 
-mod prompts;
+mod forms;
+pub(super) mod prompts;
 mod status;
 mod suggestions;
+mod task;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -19,6 +21,8 @@ use super::install::folders::{from_variable, in_home};
 use super::install::{DAY, Edit, Files, QUICK, Wiring};
 use crate::domain::activity::TurnEnd;
 use crate::domain::time::Time;
+
+pub(super) use task::dialect;
 
 pub static HOST: Host =
     Host { hooks: Some(&ClaudeCode), ..Host::new("claude-code", "Claude Code", folder, files) };
@@ -63,6 +67,7 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
     let command = wiring.hook(HOST.name);
     let mut settings = vec![
         on("PermissionRequest", group(&command, DAY)),
+        on("Elicitation", group(&command, DAY)),
         on("SessionStart", with_listener(group(&command, QUICK), &command)),
         on("UserPromptSubmit", with_listener(group(&command, QUICK), &command)),
         on("Stop", with_listener(group(&format!("{command} --no-wait"), QUICK), &command)),
@@ -71,6 +76,7 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
         "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
+        "PermissionDenied",
         "Notification",
         "SubagentStop",
         "StopFailure",
@@ -153,6 +159,10 @@ impl Hooks for ClaudeCode {
                 Event::Other
             }
             ("notification", _) => Event::Waiting(convention::waiting(payload)),
+            ("elicitation", _) => Event::Prompt(Box::new(forms::ServerForm::read(payload))),
+            ("permissiondenied", _) => {
+                Event::ToolRefused { call: call()?.outline(), reason: payload.text("reason") }
+            }
             ("stop", _) => ended(TurnEnd::Finished),
             ("stopfailure", _) if payload.text("error") == "rate_limit" => ended(TurnEnd::Limited),
             ("stopfailure", _) => ended(TurnEnd::Failed),
@@ -190,8 +200,16 @@ impl Hooks for ClaudeCode {
     }
 
     /// `claude -p` calls itself `sdk-cli`, and has no dialog.
-    fn dialog(&self, _: &Payload) -> Dialog {
-        if was_started_as("sdk-cli") { Dialog::Absent { ask_at_once: false } } else { Dialog::Alongside }
+    fn dialog(&self, payload: &Payload) -> Dialog {
+        match convention::event_name(payload).as_str() {
+            _ if was_started_as("sdk-cli") => Dialog::Absent { ask_at_once: false },
+            "elicitation" => Dialog::AfterHook,
+            _ => Dialog::Alongside,
+        }
+    }
+
+    fn has_open(&self, conversation: &str) -> bool {
+        status::has_open(&folder(), conversation)
     }
 
     fn takes_context(&self, payload: &Payload) -> bool {

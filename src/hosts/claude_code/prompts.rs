@@ -14,7 +14,7 @@ use crate::domain::text::Text;
 use crate::hosts::hook::request::{Fingerprint, Outline};
 use crate::hosts::hook::{Decision, Event, Field, Hook, Prompt, Result, Verdict, decide};
 
-const UNANSWERED: &str = "(No answer: the user did not reply to this question in time.)";
+pub const UNANSWERED: &str = "(No answer: the user did not reply to this question in time.)";
 /// The modes that a plan can start in: each one's name, its choice, and what it lets run unasked.
 const PLAN_MODES: [(&str, &str, &str); 2] = [
     ("auto", "Approve in auto mode", "whatever auto mode allows"),
@@ -29,8 +29,8 @@ pub struct Plan(pub Value);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Question {
-    question: String,
+pub struct Question {
+    pub question: String,
     #[serde(default)]
     multi_select: bool,
     #[serde(default)]
@@ -85,7 +85,7 @@ impl Prompt for Questions {
 }
 
 impl Question {
-    fn field(&self, number: usize, count: usize) -> Field {
+    pub fn field(&self, number: usize, count: usize) -> Field {
         let title = if count == 1 { "question".into() } else { format!("question {number} of {count}") };
         let described = self.options.iter().filter(|choice| !choice.description.is_empty());
         let details: String =
@@ -115,12 +115,15 @@ impl Plan {
         Outline { fingerprint, command: None, subject: String::new() }
     }
 
-    fn form() -> Form {
+    /// A task stays in the mode that asks.
+    fn form(hook: &Hook) -> Form {
         let modes = PLAN_MODES.map(|(mode, label, covers)| {
             let offer = GrantOffer { key: Digest::of(&mode), covers: covers.into(), is_final: true };
             form::Choice::new(label, Effect::Grant(offer))
         });
-        let choices = [form::Choice::new("Approve", Effect::Allow)].into_iter().chain(modes);
+        let choices = [form::Choice::new("Approve", Effect::Allow)]
+            .into_iter()
+            .chain(modes.into_iter().filter(|_| !hook.is_task()));
         Form {
             mode: Mode::Approval,
             choices: choices.chain([form::Choice::new("Keep planning", Effect::Refuse)]).collect(),
@@ -137,7 +140,7 @@ impl Prompt for Plan {
             None => "It has a plan, which only the desk shows, and wants to start on it.",
         });
         let content = Content { title: Some("plan".into()), details, ..Content::new(body) };
-        let field = Field { content, form: Self::form(), request: None };
+        let field = Field { content, form: Self::form(hook), request: None };
         let answer = match hook.ask(&Self::outline().fingerprint, vec![field]).await? {
             Verdict::Answered(mut answers) => answers.remove(0),
             unanswered => return Ok(unanswered.stop()),

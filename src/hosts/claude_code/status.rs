@@ -1,6 +1,7 @@
 //! What Claude Code tells no hook, and only writes to its own files.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use crate::domain::time::Time;
 use crate::hosts::hook::Record;
 use crate::platform::clock;
+use crate::platform::process::Process;
 
 /// A turn that ends normally has run its hook within this time.
 const HOOK_DELAY: Duration = Duration::from_secs(2);
@@ -58,4 +60,19 @@ fn session_file(record: &Record) -> Option<SessionFile> {
 
 pub fn limit_reset(record: &Record) -> Option<Time> {
     record.latest_in_transcript(|line: LimitLine| Some(Time::from_seconds(line.quota_limits.resets_at)))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Owner {
+    pid: u32,
+    session_id: String,
+}
+
+/// Claude Code itself would resume a session that another of its processes has open.
+pub fn has_open(settings: &Path, conversation: &str) -> bool {
+    let files = fs::read_dir(settings.join("sessions")).into_iter().flatten().flatten();
+    let mut owners =
+        files.filter_map(|file| serde_json::from_slice::<Owner>(&fs::read(file.path()).ok()?).ok());
+    owners.any(|owner| owner.session_id == conversation && Process::with_id(owner.pid).is_some())
 }

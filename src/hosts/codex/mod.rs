@@ -1,17 +1,20 @@
-//! Codex. Its hooks answer permission requests, but can only announce its questions.
+//! Codex. Its hooks answer permission requests and questions, but only before its own dialog opens.
 
 mod daemon;
 mod patch;
+mod questions;
 mod rollout;
+mod task;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::process::Command;
 
 use self::daemon::Daemon;
+use self::questions::Questions;
 use super::Host;
 use super::convention::{self, ToolCall, group, on};
 use super::hook::{Decision, Dialog, Ending, Event, Hooks, Output, Payload, Record, Resume};
@@ -22,6 +25,8 @@ use crate::domain::session::STOPPED;
 use crate::domain::time::Time;
 use crate::platform::child;
 use crate::platform::process::Process;
+
+pub(super) use task::dialect;
 
 pub static HOST: Host = Host {
     advice: "Codex runs the hooks only once you trust them: start `codex`, and accept its review of them.",
@@ -48,9 +53,10 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
     let server = Edit::TomlServer { section: "mcp_servers", entry: wiring.server(&LONG_WAIT, more) };
 
     let command = wiring.hook(HOST.name);
-    let mut hooks = vec![on("PermissionRequest", group(&command, DAY))];
+    let mut hooks =
+        Vec::from(["PermissionRequest", "PreToolUse"].map(|event| on(event, group(&command, DAY))));
     hooks.extend(["SessionEnd", "Interrupt"].map(|event| on(event, group(&command, BRIEF))));
-    let quick = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"];
+    let quick = ["UserPromptSubmit", "PostToolUse", "Stop"];
     hooks.extend(quick.map(|event| on(event, group(&command, QUICK))));
     vec![(folder.join("config.toml"), vec![server]), (folder.join("hooks.json"), hooks)]
 }
@@ -67,7 +73,7 @@ impl Hooks for Codex {
             ("pretooluse", PATCH_TOOL) => Event::ToolBegan { call: patch::outline(&call()?), question: None },
             ("pretooluse", tool) if tool.starts_with(QUESTION_TOOL) => {
                 let call = call()?;
-                Event::ToolBegan { question: Some(describe_questions(&call.input)), call: call.outline() }
+                Event::ToolAsks { call: call.outline(), prompt: Box::new(Questions::in_hook(call)) }
             }
             ("posttooluse", PATCH_TOOL) => {
                 Event::ToolRan { call: patch::outline(&call()?), has_failed: false, answers: Vec::new() }
@@ -137,12 +143,4 @@ impl Hooks for Codex {
     fn terminal(&self, record: &Record) -> Option<Process> {
         daemon::terminal(record)
     }
-}
-
-fn describe_questions(input: &Value) -> String {
-    let questions = input["questions"].as_array().into_iter().flatten();
-    let texts: Vec<_> = questions
-        .filter_map(|question| question["question"].as_str().or(question["title"].as_str()))
-        .collect();
-    format!("It has a question for you.\n\n{}", texts.join("\n\n"))
 }

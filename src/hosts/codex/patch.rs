@@ -30,12 +30,8 @@ fn paths(patch: &str) -> Vec<String> {
 
 fn parse(patch: &str) -> FileEdit {
     let mut edit = FileEdit::default();
-    for line in patch.split_terminator('\n') {
-        edit.change.files.extend(path_in(line).map(|_| line.trim_start_matches([' ', '*']).into()));
-        match line.chars().next() {
-            Some(sign @ ('+' | '-')) => edit.add(sign, [&line[1..]].into_iter(), line.len()),
-            _ => edit.diff.push(line.into()),
-        }
-    }
+    let headings = patch.lines().filter(|line| path_in(line).is_some());
+    edit.change.files = headings.map(|line| line.trim_start_matches([' ', '*']).into()).collect();
+    edit.add_unified(patch);
     edit
 }

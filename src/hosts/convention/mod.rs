@@ -101,6 +101,7 @@ pub fn decision(decision: Decision) -> Output {
             ];
             fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
         }
+        Decision::Answer(whole) => return whole.into(),
         Decision::Deny { reason } => json!({ "behavior": "deny", "message": reason }),
         Decision::Stop => json!({ "behavior": "deny", "message": STOPPED, "interrupt": true }),
     };
@@ -120,7 +121,11 @@ pub fn halt(payload: &Payload) -> Option<Output> {
 
 /// Refuses the call that is about to run, because the person has stopped the agent.
 pub fn refusal() -> Value {
-    ruling("deny", STOPPED)
+    refusal_because(STOPPED)
+}
+
+pub fn refusal_because(reason: &str) -> Value {
+    ruling("deny", reason)
 }
 
 /// Makes the host ask about the call that is about to run, whatever its rules say.

@@ -25,6 +25,10 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    pub fn new(tool: &str, input: Value) -> Self {
+        Self { tool: tool.into(), input, edit_tools: None }
+    }
+
     pub fn read(payload: &Payload, edit_tools: Option<&'static EditTools>) -> serde_json::Result<Self> {
         Ok(Self { tool: payload.text("tool_name"), input: payload.value("tool_input")?, edit_tools })
     }

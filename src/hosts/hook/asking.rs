@@ -7,6 +7,7 @@ use super::contract::{Decision, Dialog};
 use super::request::Fingerprint;
 use super::{Hook, Result};
 use crate::client::{Inquiry, Presence, Session};
+use crate::domain::activity::ToolState;
 use crate::domain::form::{Answer, Form};
 use crate::domain::message::{Content, Priority};
 use crate::domain::presence::{HostEvent, HostEventKind};
@@ -60,7 +61,7 @@ impl Hook {
     async fn ask_in_turn(&self, key: &str, fields: Vec<Field>) -> Result<Verdict> {
         let mut answers = Vec::new();
         for field in fields {
-            match self.ask_field(key, field, !answers.is_empty()).await? {
+            match Box::pin(self.ask_field(key, field, !answers.is_empty())).await? {
                 Verdict::Answered(answer) => answers.extend(answer),
                 Verdict::TimedOut => break,
                 verdict => return Ok(verdict),
@@ -69,25 +70,52 @@ impl Hook {
         Ok(if answers.is_empty() { Verdict::TimedOut } else { Verdict::Answered(answers) })
     }
 
+    /// Asks only if that does not hide the host's dialog from a person at the desk. If the dialog is left to
+    /// answer, the person hears of it as `waiting`.
+    pub(in crate::hosts) async fn ask_or_announce(
+        &self,
+        call: &Fingerprint,
+        fields: Vec<Field>,
+        waiting: &str,
+    ) -> Result<Verdict> {
+        let has_dialog = self.hooks.dialog(&self.payload) == Dialog::AfterHook;
+        let can_ask = !fields.is_empty() && (!has_dialog || self.is_unattended().await);
+        let verdict = if can_ask { self.ask(call, fields).await } else { Ok(Verdict::TimedOut) };
+        if has_dialog && !matches!(verdict, Ok(Verdict::Answered(_) | Verdict::Stopped)) {
+            self.alert(waiting);
+        }
+        verdict
+    }
+
+    /// Ends the tracking of a prompt whose `answers` the host is sure to take, since no event will say so.
+    pub(in crate::hosts) async fn note_taken(&self, call: &Fingerprint, answers: &[Answer]) {
+        let (scope, key) = (self.scope(), call.key(&self.scope()));
+        self.record.update(|record| record.activity.end_call(&key, ToolState::Done));
+        if answers.iter().all(|answer| answer.granted != Some(false)) {
+            let answers = answers.iter().map(|answer| answer.reply.text.clone()).collect();
+            let _ = self.settle(Settle::Ran { scope, key, answers }).await;
+        }
+    }
+
     /// A field that `follows_an_answer` is sent at once and makes no sound, since the person has their phone
     /// in hand.
     async fn ask_field(&self, key: &str, field: Field, follows_an_answer: bool) -> Result<Verdict> {
         let dialog = self.hooks.dialog(&self.payload);
         let (longest, at_once) = match dialog {
             Dialog::Alongside => (Duration::MAX, follows_an_answer),
-            Dialog::AfterHook => (Duration::MAX, true),
+            Dialog::AfterHook | Dialog::OnlyThePhone => (Duration::MAX, true),
             Dialog::Absent { ask_at_once } => (HEADLESS_TIMEOUT, ask_at_once || follows_an_answer),
         };
         let timeout = self.settings().prompt_timeout.0.min(longest);
         let watch = HostEvent { kind: HostEventKind::Prompt, scope: self.scope(), key: key.into(), at_once };
+        let watch = (dialog != Dialog::OnlyThePhone).then_some(watch);
         let session = self.session(Presence::Waiting)?;
         let mut interrupts = Interrupts::catch().map_err(|error| ErrorCode::Internal.because(error))?;
         let Field { mut content, form, request } = field;
         if follows_an_answer {
             content.priority = Priority::Low;
         }
-        let inquiry =
-            Inquiry { bound: true, watch: Some(watch), request, ..Inquiry::new(content, form, timeout) };
+        let inquiry = Inquiry { bound: true, watch, request, ..Inquiry::new(content, form, timeout) };
         let dismiss = async || {
             self.session(Presence::Leased)?.call(Settle::Dismissed { key: key.into() }).await?;
             Ok(Verdict::Overtaken)

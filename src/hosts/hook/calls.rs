@@ -5,13 +5,17 @@ use std::path::Path;
 
 use super::contract::Output;
 use super::event::Ending;
-use super::record::Record;
+use super::record::{Record, one_line};
 use super::request::Outline;
 use super::{Hook, Result};
+use crate::client::{Notice, Presence};
 use crate::domain::activity::{Stopping, ToolState, ToolUse, TurnEnd};
 use crate::domain::ids::Digest;
+use crate::domain::message::Content;
+use crate::domain::presence::{HostEvent, HostEventKind};
 use crate::domain::risk::Setting;
 use crate::domain::shell::Script;
+use crate::domain::text::Text;
 use crate::hosts::convention;
 use crate::platform::clock;
 use crate::platform::project::resolve;
@@ -82,6 +86,20 @@ impl Hook {
             None if call.fingerprint.tool.contains("farhail") => Ok(Output::default()),
             None => self.hand_over_messages().await,
         }
+    }
+
+    pub(super) async fn tell_of_refusal(&self, call: &Outline, reason: &str) -> Result<()> {
+        let key = call.fingerprint.key(&self.scope());
+        let summary = self.record.update(|record| {
+            record.activity.end_call(&key, ToolState::Refused);
+            call.summary(&record.project)
+        });
+        let Some(summary) = summary.filter(|_| self.is_heard()) else { return Ok(()) };
+        let body = Text::code(&format!("{summary}\n{}", one_line(reason, 300)));
+        let content = Content { title: Some("refused without asking".into()), ..Content::new(body) };
+        // With a scope of its own, it is held at the desk like the end of a turn, and nothing replaces it.
+        let watch = Some(HostEvent { kind: HostEventKind::TurnEnd, scope: key.clone(), key, at_once: false });
+        self.session(Presence::Leased)?.notify(Notice { watch, ..content.into() }).await.map(drop)
     }
 
     fn tool_use(&self, call: &Outline, record: &Record) -> ToolUse {

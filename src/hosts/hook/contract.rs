@@ -102,6 +102,11 @@ pub trait Hooks: Sync {
         None
     }
 
+    /// Tells whether the host's own files show this conversation to be open in some process.
+    fn has_open(&self, _conversation: &str) -> bool {
+        false
+    }
+
     /// Tells whether this end of a session is known to be the person's own doing.
     fn is_deliberate(&self, _payload: &Payload) -> bool {
         false
@@ -131,6 +136,8 @@ pub enum Dialog {
     /// The host runs without an interface. With `ask_at_once`, the prompt goes to the phone even if
     /// the person is at the desk.
     Absent { ask_at_once: bool },
+    /// The person has started the host from their phone, so it has no desk at all.
+    OnlyThePhone,
 }
 
 /// How the person's reply reaches an agent whose turn has ended.
@@ -158,6 +165,8 @@ pub enum Decision {
     Deny {
         reason: String,
     },
+    /// The whole answer to a prompt that only one host has, in that host's own format.
+    Answer(Value),
     /// The call is refused, and the turn ends.
     Stop,
 }

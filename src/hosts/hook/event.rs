@@ -30,6 +30,16 @@ pub enum Event {
         call: Outline,
         question: Option<String>,
     },
+    /// A tool call is about to put questions to the person, and the hook can answer in its place.
+    ToolAsks {
+        call: Outline,
+        prompt: Box<dyn Prompt>,
+    },
+    /// The host has refused a tool call by its own judgement, without asking anyone.
+    ToolRefused {
+        call: Outline,
+        reason: String,
+    },
     /// The host asks whether a tool call may run, and the hook can answer.
     Permission(Box<Permission>),
     /// The host shows some other prompt that the hook can answer.

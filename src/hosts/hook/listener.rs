@@ -49,7 +49,7 @@ impl Hook {
         let start = || {
             let mut command = Command::new(os::own_program()?);
             os::detach(&mut command);
-            command.args(["hook", self.host.name, "--listen-for", &self.origin.conversation]);
+            command.args(["hook", &self.host, "--listen-for", &self.origin.conversation]);
             command.env(home::VARIABLE, self.home.path()).current_dir(self.home.path());
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
         };
@@ -91,7 +91,7 @@ impl Hook {
 
     /// Waits until the person writes between turns, and begins the next turn in the record. Also returns the
     /// record as it was before that. Returns `None` once there is no more reason to wait.
-    async fn await_messages(&self, resume: Resume) -> Result<Option<(Handover, Record)>> {
+    pub(super) async fn await_messages(&self, resume: Resume) -> Result<Option<(Handover, Record)>> {
         let session = self.session(Presence::Leased)?;
         while let Some(record) = self.record.read().filter(|record| record.listener == Process::own()) {
             let (activity, began) = (&record.activity, clock::now());
@@ -116,8 +116,9 @@ impl Hook {
                 Ok(Some(handover)) => {
                     // The desk may have begun another turn meanwhile, which the hub has yet to hear of.
                     let before = self.record.update(|now| {
-                        let is_same =
-                            now.activity.turn == activity.turn && now.activity.phase.is_between_turns();
+                        let is_same = now.listener == Process::own()
+                            && now.activity.turn == activity.turn
+                            && now.activity.phase.is_between_turns();
                         let before = is_same.then(|| now.clone())?;
                         now.begin_turn(Starter::Phone, &handover.task, clock::now());
                         Some(before)

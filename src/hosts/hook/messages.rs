@@ -4,7 +4,7 @@ use super::contract::Output;
 use super::{Hook, Result};
 use crate::client::views::reply_text;
 use crate::client::{Presence, Session};
-use crate::domain::inbound::{About, Shelf};
+use crate::domain::inbound::{About, InboxItem, Shelf};
 use crate::protocol::{Acknowledge, ErrorCode, InboxMessage, ReadInbox};
 
 /// Longer text goes into a file. The strictest host cuts a hook's text at 10,000 characters.
@@ -20,6 +20,7 @@ pub struct Handover {
     pub task: String,
     pub is_from_the_person: bool,
     pub handed: Acknowledge,
+    pub items: Vec<InboxItem>,
 }
 
 /// Whether a prompt is one that farhail has passed on, and so was not typed at the desk.
@@ -64,7 +65,8 @@ impl Hook {
         let messages = session.read_inbox(read).await?.reply.messages;
         let Some(last) = messages.last() else { return Ok(None) };
         let is_from_the_person = messages.iter().any(|message| message.item.about != About::Bounce);
-        let mut text = messages.iter().map(|message| self.describe(message)).collect::<Vec<_>>().join("\n\n");
+        let mut text =
+            messages.iter().map(|message| self.describe(&message.item)).collect::<Vec<_>>().join("\n\n");
         if text.len() > MOST_BYTES {
             // A listener outlives `/clear`, and the file must last as long as the present conversation.
             let id =
@@ -80,15 +82,21 @@ impl Hook {
         let task = if is_written(last) { last.item.reply.text.clone() } else { String::new() };
         let handed =
             Acknowledge { entries: messages.iter().map(|it| it.id).collect(), shelf: Shelf::Messages };
-        Ok(Some(Handover { text, task, is_from_the_person, handed }))
+        Ok(Some(Handover {
+            text,
+            task,
+            is_from_the_person,
+            handed,
+            items: messages.into_iter().map(|it| it.item).collect(),
+        }))
     }
 
     pub(super) fn continuation(&self, Handover { text, handed, .. }: Handover) -> Output {
         Output { handed, ..self.hooks.continuation(text) }
     }
 
-    fn describe(&self, message: &InboxMessage) -> String {
-        let lead = match &message.item.about {
+    pub(super) fn describe(&self, item: &InboxItem) -> String {
+        let lead = match &item.about {
             About::Answer { question, .. } => {
                 format!("The user has answered {FROM_PHONE} your question “{question}”")
             }
@@ -102,6 +110,6 @@ impl Hook {
                 );
             }
         };
-        format!("{lead}: {}", reply_text(&message.item.reply, &self.home))
+        format!("{lead}: {}", reply_text(&item.reply, &self.home))
     }
 }

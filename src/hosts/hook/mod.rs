@@ -17,6 +17,7 @@ mod permission;
 mod record;
 mod records;
 pub(super) mod request;
+mod task;
 mod transcript;
 mod turns;
 
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::future::LocalBoxFuture;
 use parking_lot::Mutex;
 
 use self::conversation::Conversation;
@@ -37,6 +39,7 @@ use crate::domain::text::reveal;
 use crate::domain::time::{hours, minutes};
 use crate::platform::clock;
 use crate::platform::home::Home;
+use crate::platform::process::Process;
 use crate::protocol::{self, ErrorCode, Renew, Settle};
 
 pub(super) use asking::{Field, Verdict};
@@ -48,8 +51,12 @@ pub(super) use payload::Payload;
 pub(super) use permission::decide;
 pub use record::Record;
 pub use records::RecordFile;
+pub(super) use task::{TaskAgent, UserMessage};
 
 pub(super) type Result<T> = std::result::Result<T, protocol::Error>;
+
+/// A prompt on its way to the person. It is boxed, because each copy of it would take up much of the stack.
+type Asking<'a> = LocalBoxFuture<'a, Result<Option<Decision>>>;
 
 /// After the hub was unreachable, only prompts try it for this long. Each failed attempt takes seconds,
 /// which would otherwise be added to every tool call.
@@ -69,7 +76,7 @@ pub enum Duty {
 /// One event of one conversation.
 pub struct Hook {
     pub(super) home: Home,
-    host: &'static Host,
+    host: String,
     hooks: &'static dyn Hooks,
     payload: Payload,
     origin: Origin,
@@ -97,10 +104,11 @@ pub async fn run(
         Event::Permission(permission) => permission.fingerprint.tool.is_empty(),
         event => matches!(event, Event::Other),
     };
-    if is_idle {
+    // A task's own process hears of every event from its host.
+    if is_idle || std::env::var_os(super::task::VARIABLE).is_some() {
         return Ok(Output::default());
     }
-    let hook = Hook::new(host, hooks, hooks.origin(&payload), payload)?;
+    let hook = Hook::new(host.name, hooks, hooks.origin(&payload), payload)?;
     // A full disk must not keep a prompt from the person, or a stop from being enforced.
     let noted = hook.note(&event);
     let output = match hook.handle(event, duty).await {
@@ -124,11 +132,11 @@ pub async fn listen_for(host: &str, conversation: &str) -> anyhow::Result<()> {
     let (host, hooks) = with_hooks(host)?;
     crate::platform::os::become_daemon();
     let origin = Origin { conversation: conversation.into(), ..Origin::default() };
-    Hook::new(host, hooks, origin, Payload::default())?.listen_from_outside().await
+    Hook::new(host.name, hooks, origin, Payload::default())?.listen_from_outside().await
 }
 
 pub fn hooks_of(record: &Record) -> Option<&'static dyn Hooks> {
-    Host::named(&record.activity.host)?.hooks
+    if record.is_task { Some(&task::TaskHooks) } else { Host::named(&record.activity.host)?.hooks }
 }
 
 fn all_with_hooks() -> impl Iterator<Item = (&'static Host, &'static dyn Hooks)> {
@@ -142,12 +150,7 @@ fn with_hooks(name: &str) -> anyhow::Result<(&'static Host, &'static dyn Hooks)>
 }
 
 impl Hook {
-    fn new(
-        host: &'static Host,
-        hooks: &'static dyn Hooks,
-        origin: Origin,
-        payload: Payload,
-    ) -> anyhow::Result<Self> {
+    fn new(host: &str, hooks: &'static dyn Hooks, origin: Origin, payload: Payload) -> anyhow::Result<Self> {
         let home = Home::locate()?;
         anyhow::ensure!(!origin.conversation.is_empty(), "the event names no conversation");
         let local = Arc::new(Mutex::new(Local::of(&home)));
@@ -155,7 +158,18 @@ impl Hook {
         let folder = MonitorFolder::of(&home, Connection::find(&home)?.as_ref());
         let agent = lineage::agent_of(&origin.conversation, &conversation, &folder);
         let record = RecordFile::of(&folder, &agent);
-        Ok(Self { home, host, hooks, payload, origin, conversation, folder, agent, record, local })
+        Ok(Self {
+            home,
+            host: host.into(),
+            hooks,
+            payload,
+            origin,
+            conversation,
+            folder,
+            agent,
+            record,
+            local,
+        })
     }
 
     /// Makes sure that the agent has a record, and notes the sign of life in it.
@@ -172,7 +186,7 @@ impl Hook {
             locked.record.take_if(is_over);
         }
         let (now, is_new) = (clock::now(), locked.record.is_none());
-        let activity = || Activity::new(self.host.name, self.hooks.stopping(lineage::host_process()), now);
+        let activity = || Activity::new(&self.host, self.hooks.stopping(lineage::host_process()), now);
         let record = locked
             .record
             .get_or_insert_with(|| Record::new(self.agent.clone(), &self.origin.conversation, activity()));
@@ -181,7 +195,10 @@ impl Hook {
                 (self.origin.conversation.clone(), false);
         }
         if is_new || is_beginning {
-            record.host = lineage::host_process();
+            record.pass_to(
+                if self.is_task() { Process::own() } else { lineage::host_process() },
+                self.is_task(),
+            );
         }
         if is_new || is_beginning || matches!(event, Event::TurnEnded(_)) {
             record.move_to(&self.origin.folder);
@@ -191,6 +208,7 @@ impl Hook {
         if self.scope().is_empty() && self.origin.transcript.is_some() {
             record.transcript.clone_from(&self.origin.transcript);
         }
+        record.activity.conversation.clone_from(&record.conversation);
         record.last_sign_of_life = now;
         locked.save()
     }
@@ -204,10 +222,19 @@ impl Hook {
                 question.filter(|_| output.stdout.is_none()).inspect(|question| self.alert(question));
                 return Ok(output);
             }
+            Event::ToolAsks { call, prompt } => {
+                let output = self.before_call(&call);
+                return if output.stdout.is_some() {
+                    Ok(output)
+                } else {
+                    self.relay(prompt.relay(self)).await
+                };
+            }
+            Event::ToolRefused { call, reason } => self.tell_of_refusal(&call, &reason).await?,
             Event::ToolRan { call, has_failed, answers } => {
                 return self.after_call(&call, has_failed, answers).await;
             }
-            Event::Permission(permission) => return self.relay(self.permission(&permission)).await,
+            Event::Permission(permission) => return self.relay(Box::pin(self.permission(&permission))).await,
             Event::Prompt(prompt) => return self.relay(prompt.relay(self)).await,
             Event::Waiting(words) => self.alert(&words),
             Event::Said(text) => drop(self.record.update(|it| it.work.said = record::masked_message(&text))),
@@ -227,7 +254,11 @@ impl Hook {
 
     /// Gives the host the decision on a prompt. Without one the hook prints nothing, which leaves the prompt
     /// to the host.
-    async fn relay(&self, asking: impl Future<Output = Result<Option<Decision>>>) -> Result<Output> {
+    async fn relay(&self, asking: Asking<'_>) -> Result<Output> {
+        Ok(self.decide(asking).await?.map(|decision| self.hooks.decision(decision)).unwrap_or_default())
+    }
+
+    async fn decide(&self, asking: Asking<'_>) -> Result<Option<Decision>> {
         let is_stopped = self.record.update(|record| {
             record.carry_on(&self.scope(), clock::now());
             record.activity.is_stopped()
@@ -241,7 +272,7 @@ impl Hook {
                 asking.await?
             }
         };
-        let Some(decision) = decision else { return Ok(Output::default()) };
+        let Some(decision) = decision else { return Ok(None) };
         self.record.update(|record| {
             record.activity.alert.take_if(|alert| alert.scope == self.scope());
             // The wait for the person was no stall.
@@ -256,7 +287,7 @@ impl Hook {
                 self.note_halt(record);
             }
         });
-        Ok(self.hooks.decision(decision))
+        Ok(Some(decision))
     }
 
     /// Records that the host waits at the desk, unless that is known.
@@ -325,12 +356,16 @@ impl Hook {
         self.local.lock().settings().unwrap_or_default().hooks
     }
 
+    pub(super) fn is_task(&self) -> bool {
+        self.hooks.dialog(&self.payload) == Dialog::OnlyThePhone
+    }
+
     fn scope(&self) -> String {
         self.origin.subagent.clone()
     }
 
     fn session(&self, presence: Presence) -> Result<Session> {
-        let name = self.record.read().map_or_else(|| self.host.name.into(), |record| record.name);
+        let name = self.record.read().map_or_else(|| self.host.clone(), |record| record.name);
         let identity = Identity::known(self.agent.clone(), name);
         Ok(Session::new(Arc::new(Client::new(self.home.clone())?), self.local.clone(), identity, presence))
     }

@@ -12,6 +12,10 @@ use serde_json::value::RawValue;
 pub struct Payload(HashMap<String, Box<RawValue>>);
 
 impl Payload {
+    pub fn of(fields: &Value) -> Self {
+        serde_json::from_str(&fields.to_string()).unwrap_or_default()
+    }
+
     /// A field of an unexpected type counts as absent, since hosts change their formats.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.0.get(key)?.get()).ok()?

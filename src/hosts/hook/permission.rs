@@ -60,7 +60,7 @@ impl Hook {
             Ok(Verdict::Overtaken) if !delays_dialog => return Ok(None),
             Err(error) if error.code == ErrorCode::Closed => return Err(error),
             undecided => {
-                if !matches!(self.hooks.dialog(&self.payload), Dialog::Absent { .. }) {
+                if !matches!(self.hooks.dialog(&self.payload), Dialog::Absent { .. } | Dialog::OnlyThePhone) {
                     let title = if request.risks.is_empty() {
                         "It asks for permission.".into()
                     } else {

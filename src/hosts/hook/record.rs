@@ -16,7 +16,7 @@ use crate::domain::secrets;
 use crate::domain::text::{closing_question, excerpt};
 use crate::domain::time::{Time, millis};
 use crate::platform::process::Process;
-use crate::platform::project::Project;
+use crate::platform::project::{Project, resolve};
 use crate::protocol::AgentOrders;
 
 const LOGGED_MESSAGE_BYTES: usize = 3000;
@@ -39,6 +39,8 @@ pub struct Record {
     pub folder: PathBuf,
     pub project: PathBuf,
     pub host: Option<Process>,
+    /// The host is farhail's own process for a task, which runs the real one.
+    pub is_task: bool,
     /// The process that waits to wake the agent when the person writes.
     pub listener: Option<Process>,
     pub transcript: Option<PathBuf>,
@@ -101,6 +103,7 @@ impl Record {
             folder: PathBuf::new(),
             project: PathBuf::new(),
             host: None,
+            is_task: false,
             listener: None,
             transcript: None,
             transcript_start: 0,
@@ -121,6 +124,10 @@ impl Record {
             if is_within && found.repository.is_none() { Project::of(&self.project) } else { found };
         self.name = project.agent_name(&self.activity.host);
         (self.activity.project, self.activity.branch) = (project.name, project.branch);
+        if self.activity.folder.is_empty() {
+            // A host finds a session by the folder in which it began.
+            self.activity.folder = resolve(folder).display().to_string();
+        }
         (self.folder, self.project) = (folder.into(), project.root);
     }
 
@@ -130,6 +137,14 @@ impl Record {
         let repository = Project::of(&self.project).repository;
         let is_within = repository.is_some() && repository == Project::of(folder).repository;
         self.move_to(&if is_within { folder.into() } else { self.folder.clone() });
+    }
+
+    /// Notes which process runs the session. A task gives way to a desk that has opened its session.
+    pub fn pass_to(&mut self, host: Option<Process>, is_task: bool) {
+        if std::mem::replace(&mut self.is_task, is_task) && !is_task {
+            self.set_listener(None);
+        }
+        self.host = host;
     }
 
     pub fn set_listener(&mut self, listener: Option<Process>) {

@@ -182,6 +182,16 @@ impl Fingerprint {
 }
 
 impl FileEdit {
+    /// Adds the lines of a diff that has no lines for the names of its files.
+    pub fn add_unified(&mut self, diff: &str) {
+        for line in diff.split_terminator('\n') {
+            match line.chars().next() {
+                Some(sign @ ('+' | '-')) => self.add(sign, [&line[1..]].into_iter(), line.len()),
+                _ => self.diff.push(line.into()),
+            }
+        }
+    }
+
     /// Adds lines to the diff and counts them. `sign` is `-` for removed lines and `+` for written ones.
     pub fn add<'a>(&mut self, sign: char, lines: impl Iterator<Item = &'a str>, bytes: usize) {
         let size = if sign == '-' { &mut self.change.removed } else { &mut self.change.written };

@@ -33,6 +33,7 @@ impl Transaction<'_> {
             Command::Pending => return self.fulfil(Wish::Pending, origin, reply),
             Command::Agents => return self.fulfil(Wish::Agents, origin, reply),
             Command::Grants => return self.fulfil(Wish::Grants, origin, reply),
+            Command::New => return self.ask_for_task(origin, reply),
             Command::Stop if name.trim_end_matches(['.', '!']).eq_ignore_ascii_case("all") => {
                 return self.fulfil(Wish::StopAll, origin, reply);
             }

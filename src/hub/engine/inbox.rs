@@ -4,6 +4,7 @@ use super::{KnownCaller, Result, Topic, Transaction};
 use crate::domain::ids::{AgentId, EntryId};
 use crate::domain::inbound::{About, Disposition, InboxItem, Reply, Shelf};
 use crate::domain::limits;
+use crate::domain::menu::{Menu, Wish};
 use crate::domain::message::{Agent, Priority};
 use crate::domain::session::Session;
 use crate::domain::text::excerpt;
@@ -169,6 +170,20 @@ impl Transaction<'_> {
         };
         let Some(origin) = &entry.item.reply.origin else { return Ok(()) };
         let is_in_use = self.store.chats_of(&origin.place.account)?.contains(&origin.place);
-        self.tell(is_in_use.then_some(origin), words)
+        match entry.agent.filter(|_| is_in_use && entry.shown_from.is_some()) {
+            Some(agent) if self.may_steer(&origin.place)? && self.resumption(&agent)?.is_some() => {
+                let words = format!(
+                    "{} has ended. Its session can be resumed to read this.",
+                    self.agent(&agent)?.name
+                );
+                self.show_list(
+                    origin,
+                    &[words],
+                    "",
+                    Menu::about(&agent, [Wish::Resume(agent.clone()).labelled("Resume")]),
+                )
+            }
+            _ => self.tell(is_in_use.then_some(origin), words),
+        }
     }
 }

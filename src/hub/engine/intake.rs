@@ -55,7 +55,7 @@ impl Transaction<'_> {
             let first = beside.iter().find(|part| part.id == last.first)?;
             arrival.continues(&first.arrival, &last.arrival).then_some(first.id)
         });
-        let is_write = matches!(arrival.act, Act::Write { .. });
+
         // Keep the order: "What is wrong here?" must not overtake a photo that is still being fetched.
         let is_behind = !beside.is_empty()
             && matches!(arrival.act, Act::Write { context: Context::Bare, .. })
@@ -63,7 +63,7 @@ impl Transaction<'_> {
         if continued.is_some()
             || is_behind
             || !arrival.files.is_empty()
-            || is_write && arrival.part != Part::Whole
+            || arrival.act.context_of_parts().is_some() && arrival.part != Part::Whole
         {
             self.hold(arrival, continued).map(|()| Reception::Held)
         } else {

@@ -65,7 +65,11 @@ impl Transaction<'_> {
         });
         let errands = self.store.errands_on(&machine.id)?.into_iter();
         let errands = errands.map(|errand| Errand { id: errand.id, agent: errand.agent.at_home() }).collect();
-        let orders = Orders { agents: agents.collect(), errands };
+        let orders = Orders {
+            agents: agents.collect(),
+            errands,
+            launches: self.store.launches_on(&machine.id, self.now)?,
+        };
         Ok((
             orders,
             coming.into_iter().filter(|(agent, _)| agent.realm() == caller.realm()).map(|it| it.1).min(),

@@ -56,6 +56,8 @@ impl Transaction<'_> {
             Wish::Diff(agent) => self.ask_for_diff(&agent, origin),
             Wish::Stop(agent) => self.stop_from(&agent, Some(origin), reply.at),
             Wish::StopAll => self.stop_all(origin, reply.at),
+            Wish::Start(task, choices) => self.go_on_with_task(&task, choices, origin),
+            Wish::Resume(agent) => self.resume_agent(&agent, origin, reply),
             Wish::ShowQuestion(question) => self.show_question(question, origin),
             Wish::Revoke(agent, key) => {
                 self.revoke(&agent, &key).and_then(|said| self.tell(Some(origin), said))

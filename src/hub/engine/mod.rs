@@ -28,6 +28,7 @@ mod roster;
 mod sessions;
 mod speech;
 mod stopping;
+mod tasks;
 mod threads;
 mod timers;
 mod typed_text;

@@ -7,6 +7,7 @@ use crate::domain::ids::{AccountId, AgentId, MessageId};
 use crate::domain::message::{Agent, Attachment, Content, Destination, Kind};
 use crate::domain::presence::TrackedEvent;
 use crate::domain::question::{Outcome, Question, State};
+use crate::domain::session::Link;
 use crate::domain::text::Unit;
 use crate::protocol::{DeliveryRecord, Event, EventKind, OpenQuestion};
 
@@ -48,6 +49,8 @@ impl Transaction<'_> {
         let mut work =
             store.running_agents()?.len() + store.count_open_questions()? + store.open_choosers()?.len();
         work += store.queued_utterances()?.len() + store.held()?.len();
+        // `/new` has to be heard though no agent runs.
+        work += store.offers()?.iter().filter(|(machine, _)| machine.link == Link::Here).count();
         for account in accounts {
             work += store.count_queued_on(account)? + store.count_intake(account)?;
         }

@@ -169,6 +169,10 @@ impl Transaction<'_> {
         self.end_grants(agent)?;
         self.cancel_retries(agent)?;
         self.changed.extend([Topic::Orders, Topic::Inbox(agent.clone())]);
+        // What it has not read is told of now, with the offer to resume it.
+        if self.store.hasten_reminders(agent, self.now)? {
+            self.changed.push(Topic::Timers);
+        }
         self.leave(&client_of(agent))
     }
 

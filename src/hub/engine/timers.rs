@@ -39,6 +39,7 @@ impl Transaction<'_> {
             self.remind(entry)?;
         }
         self.give_up_on_diffs()?;
+        self.give_up_on_tasks()?;
         let retry_at = (!self.departed.is_empty()).then(|| self.now + Duration::from_secs(1));
         Ok(self.store.next_deadline()?.into_iter().chain(retry_at).chain(machines_due_at).min())
     }

@@ -16,6 +16,7 @@ use crate::protocol::*;
 
 /// A machine that waited longer for its orders would be taken to be out of reach.
 const LONGEST_HOLD: Duration = Duration::from_secs(30);
+const LONGEST_START_REPORT: usize = 10_000;
 
 fn advised<T>(reply: T) -> Advised<T> {
     Advised { reply, advice: Advice::default() }
@@ -50,7 +51,11 @@ impl Serve for ForAgent<ReportActivity> {
 impl Serve for ForAgent<AwaitOrders> {
     async fn serve(self, hub: &Arc<Hub>) -> Result<Advised<IssuedOrders>> {
         let (caller, call) = (&self.caller.agent, self.call);
-        let machine = hub.transact(|tx| tx.hear_from(caller, &call.machine))?;
+        let machine = hub.transact(|tx| {
+            let machine = tx.hear_from(caller, &call.machine)?;
+            call.offer.iter().try_for_each(|offer| tx.note_offer(&machine, offer))?;
+            Ok(machine)
+        })?;
         if caller.realm().is_none() {
             hub.has_heard_monitor.cancel();
         }
@@ -89,5 +94,18 @@ impl Serve for ForAgent<ReportChanges> {
         let content = masked.await?;
         hub.transact(|tx| tx.show_diff(&self.caller.agent, &self.call.errand, content))
             .map(|()| advised(Done {}))
+    }
+}
+
+impl Serve for ForAgent<ReportStart> {
+    async fn serve(self, hub: &Arc<Hub>) -> Result<Advised<Started>> {
+        let Self { caller, call: ReportStart { task, start } } = self;
+        let bytes = start.as_ref().map_or_else(String::len, |desk| desk.as_ref().map_or(0, String::len));
+        if bytes > LONGEST_START_REPORT {
+            return Err(Invalid::LongText.into());
+        }
+        let start = hub.masking(bytes, move |mask| start.map_err(|why| mask(&why))).await?;
+        let caller = hub.resolve(caller)?.caller;
+        hub.transact(|tx| tx.report_start(&caller, &task, start)).map(|wanted| advised(Started { wanted }))
     }
 }

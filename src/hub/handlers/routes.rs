@@ -62,6 +62,7 @@ pub fn router(hub: Arc<Hub>) -> Router {
         .merge(call::<ForAgent<ReportActivity>>())
         .merge(call::<ForAgent<AwaitOrders>>())
         .merge(call::<ForAgent<ReportChanges>>())
+        .merge(call::<ForAgent<ReportStart>>())
         .merge(call::<Status>())
         .merge(call::<Stop>())
         .layer(DefaultBodyLimit::max(BODY_BYTES))

@@ -57,6 +57,17 @@ impl Tx<'_> {
         self.one("SELECT ? NOT IN desk_accounts", [id], value)
     }
 
+    pub fn set_guarded(&self, id: &AccountId, is_guarded: bool) -> Result<bool> {
+        match is_guarded {
+            true => self.run("INSERT OR IGNORE INTO guarded_accounts (id) VALUES (?)", [id]),
+            false => self.run("DELETE FROM guarded_accounts WHERE id = ?", [id]),
+        }
+    }
+
+    pub fn is_guarded(&self, id: &AccountId) -> Result<bool> {
+        self.one("SELECT ? IN guarded_accounts", [id], value)
+    }
+
     /// Records a sign of another program on the account. If the sign is known, the later expiry is kept.
     pub fn add_rival_sign(&self, account: &AccountId, sign: &str, until: Time) -> Result<bool> {
         self.run(

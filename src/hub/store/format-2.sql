@@ -128,8 +128,21 @@ CREATE TABLE machines (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     heard_at INTEGER NOT NULL,
-    link TEXT NOT NULL
+    link TEXT NOT NULL,
+    offer TEXT -- JSON Offer; NULL if it lists no folder
 ) STRICT, WITHOUT ROWID;
+
+-- The tasks that the person has asked for, until each has started.
+CREATE TABLE tasks (
+    id TEXT PRIMARY KEY,
+    reply TEXT NOT NULL, -- JSON Reply
+    machine TEXT REFERENCES machines, -- NULL until all is chosen
+    launch TEXT, -- JSON Launch
+    due_at INTEGER NOT NULL
+) STRICT;
+
+-- The accounts that were last seen to let only those who log in write or read.
+CREATE TABLE guarded_accounts (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- The agents whose hooks report what they do.
 CREATE TABLE sessions (

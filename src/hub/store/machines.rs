@@ -2,9 +2,11 @@
 
 use rusqlite::{Row, params};
 
+use super::columns::{Json, json};
 use super::{Result, Tx};
 use crate::domain::ids::MachineId;
 use crate::domain::session::Machine;
+use crate::domain::task::Offer;
 
 impl Tx<'_> {
     pub fn save_machine(&self, machine: &Machine) -> Result<bool> {
@@ -17,6 +19,22 @@ impl Tx<'_> {
 
     pub fn machine(&self, id: &MachineId) -> Result<Option<Machine>> {
         self.first("SELECT id, name, heard_at, link FROM machines WHERE id = ?", [id], machine)
+    }
+
+    pub fn save_offer(&self, id: &MachineId, offer: Option<&Offer>) -> Result<bool> {
+        self.run(
+            "UPDATE machines SET offer = ?2 WHERE id = ?1 AND offer IS NOT ?2",
+            params![id, offer.map(Json)],
+        )
+    }
+
+    /// The machines that list a folder for tasks, the hub's own first.
+    pub fn offers(&self) -> Result<Vec<(Machine, Offer)>> {
+        self.all(
+            "SELECT id, name, heard_at, link, offer FROM machines WHERE offer IS NOT NULL ORDER BY link != 'here', name",
+            [],
+            |row| Ok((machine(row)?, json(row, "offer")?)),
+        )
     }
 
     /// The other machines that are in reach, or that have an agent which is thought to be running.

@@ -19,6 +19,7 @@ mod posts;
 mod questions;
 mod queue;
 mod sessions;
+mod tasks;
 mod threads;
 mod timeline;
 mod upkeep;
@@ -31,6 +32,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transactio
 pub use errands::StoredErrand;
 pub use inbox::Entry;
 pub use intake::Waiting;
+pub use tasks::StoredTask;
 
 /// The migration at index N takes the store from format N to N + 1. A released one must never change.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];

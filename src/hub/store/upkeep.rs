@@ -17,6 +17,7 @@ impl Tx<'_> {
                 UNION ALL SELECT min(due_at) FROM deliveries WHERE state = 'held'
                 UNION ALL SELECT min(remind_at) FROM inbox WHERE remind_at IS NOT NULL
                 UNION ALL SELECT min(due_at) FROM errands
+                UNION ALL SELECT min(due_at) FROM tasks
                 UNION ALL SELECT min(lease_until) FROM clients WHERE lease_until IS NOT NULL)",
             [],
             value,
@@ -31,7 +32,7 @@ impl Tx<'_> {
     /// Follows a clock that was set back from `was` to `now`: every stored time after `now` moves back as
     /// far.
     pub fn follow_clock(&self, was: Time, now: Time) -> Result<()> {
-        let times: [(&str, &[&str]); 17] = [
+        let times: [(&str, &[&str]); 18] = [
             ("accounts", &["first_used", "paused_until", "rival_seen_at", "warned_at"]),
             ("agents", &["seen_at"]),
             ("choosers", &["open_until"]),
@@ -48,6 +49,7 @@ impl Tx<'_> {
             ("machines", &["heard_at"]),
             ("sessions", &["ended_at", "busy_at"]),
             ("errands", &["due_at"]),
+            ("tasks", &["due_at"]),
             ("phone_use", &["at"]),
         ];
         for (table, columns) in times {

@@ -148,6 +148,10 @@ pub async fn prepare(hub: &Hub, connection: &Connection, arrival: &Arrival, allo
             clock::within(POST_WAIT, connection.posting.lock()).await;
             Ok(())
         }
+        Act::Command(..) | Act::Tap(_) if allowed && hub.transact(|tx| tx.could_start_a_task(arrival))? => {
+            let is_guarded = connection.channel.needs_login().await.unwrap_or(false);
+            hub.transact(|tx| tx.note_guard(&connection.id, is_guarded))
+        }
         _ => Ok(()),
     }
 }

@@ -121,6 +121,29 @@ pub fn become_daemon() {
     rustix::process::umask(Mode::from_raw_mode(0o077));
 }
 
+pub const USUAL_UMASK: u32 = 0o022;
+
+/// Returns the mask that was in force.
+pub fn set_umask(mask: u32) -> u32 {
+    rustix::process::umask(Mode::from_raw_mode(mask as _)).as_raw_mode() as _
+}
+
+/// Becomes the person's shell, as at a login, and has it run `command`. It returns only if that fails.
+pub fn run_in_login_shell(command: &str) -> io::Error {
+    // An interactive shell would otherwise try to take over the terminal.
+    become_daemon();
+    set_umask(USUAL_UMASK);
+    let entry = || {
+        let id = rustix::process::getuid().as_raw().to_string();
+        let users = fs::read_to_string("/etc/passwd").ok()?;
+        users.lines().find(|line| line.split(':').nth(2) == Some(&id))?.rsplit(':').next().map(Into::into)
+    };
+    let shell = std::env::var_os("SHELL").or_else(entry).unwrap_or("/bin/sh".into());
+    std::os::unix::process::CommandExt::exec(
+        std::process::Command::new(shell).args(["-i", "-l", "-c", command]),
+    )
+}
+
 /// Raises the limit on open files, often 1,024 or 256, since each waiting agent holds two connections.
 pub fn allow_many_files() {
     let mut limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);

@@ -219,6 +219,17 @@ pub fn hold_awake(is_held: bool) {
     };
 }
 
+pub const USUAL_UMASK: u32 = 0;
+
+pub fn set_umask(_mask: u32) -> u32 {
+    USUAL_UMASK
+}
+
+/// Every process of the person's has their environment here.
+pub fn run_in_login_shell(_command: &str) -> io::Error {
+    io::ErrorKind::Unsupported.into()
+}
+
 /// No agent host offers such a socket here.
 pub fn client_of_socket(_path: &Path, _client: reqwest::ClientBuilder) -> Option<reqwest::Client> {
     None

@@ -3,3 +3,4 @@
 pub mod hooks;
 mod install;
 mod steering;
+mod tasks;

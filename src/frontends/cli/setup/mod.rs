@@ -142,6 +142,7 @@ impl Setup {
         report(&saved, format!("Saved in {}.", local.target().display()))?;
         if self.asks() && self.config.is_none() {
             offers::hosts(home)?;
+            offers::task_folders(home).await?;
         }
         cliclack::outro(
             "Try `farhail ask Hello?`. For an agent, run `farhail install HOST`, or add this to its MCP settings:",

@@ -1,12 +1,16 @@
-//! What the wizard offers besides pairing: wiring the agent hosts, and joining another machine's hub.
+//! What the wizard offers besides pairing: wiring the agent hosts, listing folders for `/new`, and joining another machine's hub.
 
 use anyhow::ensure;
 
 use crate::channels::guide::Health;
-use crate::frontends::cli::{connect, install, output};
+use crate::client::Client;
+use crate::config::{Changes, TaskSettings};
+use crate::frontends::cli::{connect, hub, install, output};
 use crate::hosts::HOSTS;
 use crate::hosts::install::Wiring;
+use crate::hosts::task::Startable;
 use crate::platform::home::Home;
+use crate::platform::login::Login;
 use crate::protocol::RIVAL;
 
 pub fn hosts(home: &Home) -> anyhow::Result<()> {
@@ -28,6 +32,39 @@ pub fn hosts(home: &Home) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// It is offered only where a host could be started, and only at a terminal.
+pub async fn task_folders(home: &Home) -> anyhow::Result<()> {
+    let (settings, login) = (TaskSettings::of(home), Login::of_this_process());
+    if !settings.folders.is_empty()
+        || Startable::all(&settings).iter().all(|host| login.find(host.program()).is_none())
+    {
+        return Ok(());
+    }
+    let question = "Let /new in the chat start agents? Whoever may answer there can then run an agent as you, in the \
+                    folders that you list, and approve what it asks.";
+    if !cliclack::confirm(question).initial_value(false).interact()? {
+        return Ok(());
+    }
+    let entries = |text: &str| text.split(',').map(|entry| entry.trim().to_owned()).collect::<Vec<_>>();
+    let check = move |text: &String| match entries(text)
+        .into_iter()
+        .find(|entry| TaskSettings::folders_of(entry).is_empty())
+    {
+        Some(entry) => Err(format!("{entry} names no folder. Start it with / or ~.")),
+        None => Ok(()),
+    };
+    let typed: String = cliclack::input("Which folders? Put commas between them.")
+        .placeholder("~/code/*")
+        .validate(check)
+        .interact()?;
+    TaskSettings::source(home)
+        .save(home, &Changes::from_iter([("tasks.folders".into(), Some(entries(&typed).into()))]))?;
+    hub::start(&Client::new(home.clone())?).await?;
+    Ok(cliclack::log::success(
+        "Saved as tasks.folders. After a restart, `farhail hub start` makes /new heard again.",
+    )?)
 }
 
 pub async fn connection(home: &Home) -> anyhow::Result<()> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::desk::Desk;
-use super::{PLAN_CHOICES, SETTLED, Session, assert_undecided, decision};
+use super::{PLAN_CHOICES, SETTLED, Session, assert_undecided, decision, printed};
 use crate::support::{Phone, assert_has};
 
 const CLAUDE: Session = Session::CLAUDE;
@@ -132,12 +132,71 @@ async fn geminis_permission_prompt_is_announced() {
 }
 
 #[tokio::test]
-async fn codexs_question_is_announced() {
+async fn codexs_question_is_answered_while_away_and_announced_once_its_dialog_is_open() {
     let desk = Desk::away().await;
     let input = json!({"questions": [question("Which flour?", &["Rye", "Spelt"], false)]});
-    let fields = json!({"tool_name": "request_user_input", "tool_input": input, "tool_use_id": "call-1"});
-    desk.tell(Session::CODEX, Session::CODEX.event("PreToolUse", fields)).await;
+    let event =
+        Session::CODEX.event("PreToolUse", json!({"tool_name": "request_user_input", "tool_input": input}));
+    let hook = desk.start(Session::CODEX, event.clone()).await;
+    desk.phone.tap(&desk.phone.card("All about Spelt").await, "Spelt").await;
+    let output = &printed(&hook.finish().await)["hookSpecificOutput"];
+    assert_eq!(output["permissionDecision"], "deny");
+    assert_has(&output["permissionDecisionReason"], "“Which flour?”: Spelt");
+
+    desk.tell(Session::CODEX, Session::CODEX.turn_start()).await;
+    desk.home.agent_in_state("bakery", "working").await;
+    desk.run("back").await;
+    desk.tell(Session::CODEX, event).await;
+    desk.run("away").await;
     assert_has(desk.phone.card(AT_THE_DESK).await.text, "Which flour?");
+}
+
+fn server_form(properties: Value) -> Value {
+    let schema = json!({"type": "object", "properties": properties, "required": ["flour", "loaves"]});
+    CLAUDE.event(
+        "Elicitation",
+        json!({"mcp_server_name": "mill", "message": "Your order", "requested_schema": schema}),
+    )
+}
+
+#[tokio::test]
+async fn a_servers_form_takes_only_what_its_schema_allows() {
+    let desk = Desk::away().await;
+    let properties = json!({
+        "flour": {"type": "string", "oneOf": [{"const": "r", "title": "Rye"}]},
+        "loaves": {"type": "integer", "maximum": 9},
+        "sliced": {"type": "boolean"},
+        "note": {"type": "string"},
+    });
+    let hook = desk.start(CLAUDE, server_form(properties)).await;
+    desk.phone.owner().quote(&desk.phone.card("flour").await, "oats");
+    desk.phone.tap(&desk.phone.card("only the choices").await, "Rye").await;
+    desk.phone.owner().quote(&desk.phone.card("loaves").await, "12");
+    desk.phone.owner().quote(&desk.phone.card("not a number").await, "1");
+    desk.phone.tap(&desk.phone.card("sliced").await, "No").await;
+    desk.phone.tap(&desk.phone.card("note").await, "Skip").await;
+    let output = &printed(&hook.finish().await)["hookSpecificOutput"];
+    assert_eq!(
+        (&output["action"], &output["content"]),
+        (&json!("accept"), &json!({"flour": "r", "loaves": 1, "sliced": false}))
+    );
+
+    let hook = desk.start(CLAUDE, server_form(json!({}))).await;
+    desk.phone
+        .tap(
+            &desk.phone.card_where("a confirmation", |card| card.labels().contains(&"Accept")).await,
+            "Decline",
+        )
+        .await;
+    assert_eq!(printed(&hook.finish().await)["hookSpecificOutput"]["action"], "decline");
+}
+
+#[tokio::test]
+async fn what_auto_mode_refuses_is_told() {
+    let desk = Desk::away().await;
+    let fields = json!({"tool_name": "Bash", "tool_input": {"command": "git push -f"}, "reason": "Blocked by classifier"});
+    desk.tell(CLAUDE, CLAUDE.event("PermissionDenied", fields)).await;
+    assert_has(desk.phone.card("refused without asking").await.text, "$ git push -f\nBlocked by classifier");
 }
 
 #[tokio::test]

@@ -43,7 +43,7 @@ async fn listen(home: &Home, session: Session) -> Process {
 }
 
 /// Types a command, and waits for the first message after it that contains `phrase`.
-async fn command(phone: &Telegram, text: &str, phrase: &str) -> Card {
+pub async fn command(phone: &Telegram, text: &str, phrase: &str) -> Card {
     let earlier = phone.cards_with(phrase).await.len();
     phone.say(text).await;
     phone.nth_card(earlier, phrase).await

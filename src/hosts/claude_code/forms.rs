@@ -1,0 +1,179 @@
+//! The forms by which an MCP server asks the person something, which the protocol calls elicitation.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::domain::form::{Answer, Form};
+use crate::domain::message::{Content, Priority};
+use crate::domain::text::Text;
+use crate::hosts::hook::request::Fingerprint;
+use crate::hosts::hook::{Decision, Field, Hook, Payload, Prompt, Result, Verdict};
+
+const SKIP: &str = "Skip this";
+const DECLINE: &str = "Decline the form";
+
+pub struct ServerForm {
+    server: String,
+    message: String,
+    /// Absent if the server wants a link to be opened, which only the desk can do.
+    schema: Option<Schema>,
+}
+
+#[derive(Deserialize)]
+struct Schema {
+    #[serde(default)]
+    properties: Map<String, Value>,
+    #[serde(default)]
+    required: Vec<String>,
+}
+
+impl ServerForm {
+    pub fn read(payload: &Payload) -> Self {
+        Self {
+            server: payload.text("mcp_server_name"),
+            message: payload.text("message"),
+            schema: payload.get("requested_schema"),
+        }
+    }
+
+    fn field(&self, lines: &[&str], form: Form, priority: Priority) -> Field {
+        // The server's words are in a block, so that they cannot pass for farhail's.
+        let lines: Vec<_> = [&*self.message]
+            .into_iter()
+            .chain(lines.iter().copied())
+            .filter(|line| !line.is_empty())
+            .collect();
+        let content = Content {
+            title: Some(format!("{} asks", self.server)),
+            priority,
+            ..Content::new(Text::code(&lines.join("\n")))
+        };
+        Field { content, form, request: None }
+    }
+
+    /// `None` if the form is left to the desk.
+    async fn ask(&self, hook: &Hook, fields: Vec<Field>) -> Result<Option<Answer>> {
+        let call = Fingerprint { tool: self.server.clone(), stable_input: self.message.as_str().into() };
+        let waiting = format!("{} asks:\n{}", self.server, Text::code(&self.message).source);
+        let Verdict::Answered(mut answers) = hook.ask_or_announce(&call, fields, &waiting).await? else {
+            return Ok(None);
+        };
+        hook.note_taken(&call, &answers).await;
+        Ok(answers.pop())
+    }
+}
+
+#[async_trait(?Send)]
+impl Prompt for ServerForm {
+    async fn relay(&self, hook: &Hook) -> Result<Option<Decision>> {
+        let Some(schema) = &self.schema else { return self.ask(hook, Vec::new()).await.map(|_| None) };
+        if schema.properties.is_empty() {
+            let answer = self
+                .ask(hook, vec![self.field(&[], Form::approval("Accept", "Decline"), Priority::Normal)])
+                .await?;
+            return Ok(answer.map(|answer| decision((answer.granted == Some(true)).then(Map::new))));
+        }
+        let (mut content, mut priority) = (Map::new(), Priority::Normal);
+        for (name, property) in &schema.properties {
+            let (options, mut complaint) = (options(property), "");
+            let skip = (!schema.required.contains(name)).then_some(SKIP);
+            let labels = options.iter().map(|(label, _)| label.as_str()).chain(skip).chain([DECLINE]);
+            // A typed number would be taken for the number of a choice, so such a field has none.
+            let is_number =
+                options.is_empty() && ["integer", "number"].iter().any(|kind| property["type"] == *kind);
+            let form = Form::new(
+                labels.filter(|_| !is_number).map(Into::into).collect(),
+                property["type"] == "array",
+            );
+            let hint = if is_number && skip.is_some() { "Type “skip” to leave it out." } else { "" };
+            let value = loop {
+                let lines = [
+                    property["title"].as_str().unwrap_or(name),
+                    property["description"].as_str().unwrap_or_default(),
+                    complaint,
+                    hint,
+                ];
+                let field = self.field(&lines, form.clone(), std::mem::replace(&mut priority, Priority::Low));
+                match self.ask(hook, vec![field]).await? {
+                    None => return Ok(None),
+                    Some(answer) if answer.picked.iter().any(|label| label == DECLINE) => {
+                        return Ok(Some(decision(None)));
+                    }
+                    Some(answer)
+                        if answer.picked == [SKIP]
+                            || !hint.is_empty() && answer.reply.text.eq_ignore_ascii_case("skip") =>
+                    {
+                        break None;
+                    }
+                    // Claude Code hands the server whatever it is given.
+                    Some(answer) => match value_of(&answer, property, &options) {
+                        Err(why) => complaint = why,
+                        value => break value.ok(),
+                    },
+                }
+            };
+            content.extend(value.map(|value| (name.clone(), value)));
+        }
+        Ok(Some(decision(Some(content))))
+    }
+}
+
+/// Each value that the property allows, with its label.
+fn options(property: &Value) -> Vec<(String, Value)> {
+    let property = property.get("items").unwrap_or(property);
+    let label = |title: &Value, value: &Value| {
+        (title.as_str().or(value.as_str()).map_or(value.to_string(), Into::into), value.clone())
+    };
+    match (&property["enum"], property.get("oneOf").or(property.get("anyOf"))) {
+        _ if property["type"] == "boolean" => vec![("Yes".into(), true.into()), ("No".into(), false.into())],
+        (Value::Array(values), _) => {
+            values.iter().enumerate().map(|(at, value)| label(&property["enumNames"][at], value)).collect()
+        }
+        (_, Some(Value::Array(options))) => {
+            options.iter().map(|option| label(&option["title"], &option["const"])).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn value_of(
+    answer: &Answer,
+    property: &Value,
+    options: &[(String, Value)],
+) -> std::result::Result<Value, &'static str> {
+    let mut picked = options
+        .iter()
+        .filter(|(label, _)| answer.picked.contains(label))
+        .map(|(_, value)| value.clone())
+        .peekable();
+    let text = answer.reply.text.trim();
+    let is_within = |value: f64, least: &str, most: &str| {
+        property[least].as_f64().is_none_or(|least| value >= least)
+            && property[most].as_f64().is_none_or(|most| value <= most)
+    };
+    match property["type"].as_str() {
+        _ if !options.is_empty() && picked.peek().is_none() => Err("It takes only the choices below."),
+        Some("array") => Ok(picked.collect()),
+        _ if !options.is_empty() => Ok(picked.next().into()),
+        Some(kind @ ("integer" | "number")) => {
+            let number =
+                text.parse::<serde_json::Number>().ok().filter(|number| kind == "number" || !number.is_f64());
+            let fits = |number: &serde_json::Number| {
+                number.as_f64().is_some_and(|it| is_within(it, "minimum", "maximum"))
+            };
+            number.filter(fits).map(Into::into).ok_or("That is not a number that it takes.")
+        }
+        _ if is_within(text.chars().count() as f64, "minLength", "maxLength") => Ok(text.into()),
+        _ => Err("That is too long or too short for it."),
+    }
+}
+
+/// Without `content`, the form is declined.
+fn decision(content: Option<Map<String, Value>>) -> Decision {
+    let mut output = json!({ "hookEventName": "Elicitation", "action": "decline" });
+    if let Some(content) = content {
+        (output["action"], output["content"]) = ("accept".into(), content.into());
+    }
+    Decision::Answer(json!({ "hookSpecificOutput": output }))
+}

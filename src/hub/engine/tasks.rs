@@ -1,0 +1,315 @@
+//! Takes `/new` and "Resume" from the first word to the order that a machine is given.
+//!
+//! The hub starts nothing itself. The machine checks each order against its own settings.
+
+use std::time::Duration;
+
+use super::menus::NOT_MAIN;
+use super::{ResolvedCaller, Result, Topic, Transaction};
+use crate::domain::arrival::Arrival;
+use crate::domain::button::Action;
+use crate::domain::ids::{AccountId, AgentId, MachineId, RequestId};
+use crate::domain::inbound::{About, Act, Command, Disposition, InboxItem, Reply};
+use crate::domain::limits;
+use crate::domain::menu::{Menu, MenuEntry, Wish};
+use crate::domain::message::{Content, Origin};
+use crate::domain::session::Machine;
+use crate::domain::task::{self, Choices, Launch, Offer, Resumed};
+use crate::domain::text::{Text, excerpt};
+use crate::domain::time::{minutes, roughly};
+use crate::hub::store::StoredTask;
+
+/// A `/new` that is older than this when it arrives may no longer be meant.
+const FRESH: Duration = minutes(2);
+const START_WITHIN: Duration = Duration::from_secs(90);
+const OFF: &str = "Starting agents is off. To turn it on, list folders under tasks.folders in the settings file of \
+    the machine that is to run them.";
+const UNGUARDED: &str = "Agents cannot be started from here, because farhail could not make sure that this chat \
+    needs a login to read and to write.";
+
+impl Transaction<'_> {
+    pub fn note_offer(&mut self, machine: &Machine, offer: &Offer) -> Result<()> {
+        Ok(self
+            .store
+            .save_offer(&machine.id, Some(offer).filter(|offer| !offer.folders.is_empty()))
+            .map(drop)?)
+    }
+
+    /// Whether the event could start a task, so that its chat has to be checked first.
+    pub fn could_start_a_task(&self, arrival: &Arrival) -> Result<bool> {
+        let Act::Tap(press) = &arrival.act else {
+            return Ok(matches!(arrival.act, Act::Command(Command::New, _)));
+        };
+        let (Action::Pick(index), Some(card)) = (press.action, self.store.delivery_by_nonce(&press.card)?)
+        else {
+            return Ok(false);
+        };
+        let menu = self.store.menu(card.message)?.unwrap_or_default();
+        Ok(menu.entries.get(index).is_some_and(|entry| entry.wish.starts_a_task()))
+    }
+
+    pub fn note_guard(&mut self, account: &AccountId, is_guarded: bool) -> Result<()> {
+        Ok(self.store.set_guarded(account, is_guarded).map(drop)?)
+    }
+
+    /// The machines' offers. If this chat may start nothing, it is told why, and there are none.
+    fn offers_for(&mut self, origin: &Origin) -> Result<Vec<(Machine, Offer)>> {
+        let mut offers = self.store.offers()?;
+        let refusal = if !self.may_steer(&origin.place)? {
+            NOT_MAIN.into()
+        } else if offers.is_empty() {
+            OFF.into()
+        } else if !self.store.is_guarded(&origin.place.account)? {
+            UNGUARDED.into()
+        } else if offers.iter().all(|(machine, _)| machine.is_out_of_reach()) {
+            format!("Nothing was started, because {} is out of reach.", offers[0].0.name)
+        } else {
+            // A machine that has been out of reach for a day may be gone for good, and only clutters the choice.
+            offers.retain(|(it, _)| !it.is_out_of_reach() || self.now.since(it.heard_at) < limits::OPEN_FOR);
+            return Ok(offers);
+        };
+        self.tell(Some(origin), refusal).map(|()| Vec::new())
+    }
+
+    pub(super) fn ask_for_task(&mut self, origin: &Origin, reply: &Reply) -> Result<()> {
+        let offers = self.offers_for(origin)?;
+        let (choices, text) = match task::read(Command::argument(&reply.text), &offers) {
+            _ if offers.is_empty() => return Ok(()),
+            Ok(read) => read,
+            Err(word) => {
+                let words = format!(
+                    "“{}” is not a folder that tasks.folders lists, so nothing was started.",
+                    excerpt(word, 100)
+                );
+                return self.tell(Some(origin), words);
+            }
+        };
+        let task = StoredTask {
+            id: RequestId::fresh(),
+            reply: Reply { text: text.into(), ..reply.clone() },
+            order: None,
+        };
+        self.store.save_task(&task, self.now + limits::HELD_FOR)?;
+        self.changed.push(Topic::Timers);
+        let age = self.now.since(reply.at);
+        if age > FRESH {
+            let question = format!("You asked for this {} ago. Is it still wanted?", roughly(age));
+            return self.ask_about(
+                &task,
+                &question,
+                vec![Wish::Start(task.id.clone(), choices).labelled("Start")],
+                origin,
+            );
+        }
+        self.go_on_with_task(&task.id, choices, origin)
+    }
+
+    /// Orders the task's start if `choices` leave nothing open, and otherwise asks for the next of them.
+    pub(super) fn go_on_with_task(
+        &mut self,
+        id: &RequestId,
+        choices: Choices,
+        origin: &Origin,
+    ) -> Result<()> {
+        let Some(task) = self.store.task(id)?.filter(|task| task.order.is_none()) else {
+            return self.tell(Some(origin), "That task has been started already, or has lapsed.");
+        };
+        let offers = self.offers_for(origin)?;
+        let places = places(&offers, &choices);
+        let pick = |choices, label| Wish::Start(id.clone(), choices).labelled(label);
+        let (machine, offer, folder) = match places[..] {
+            _ if offers.is_empty() => return Ok(()),
+            [] => return self.drop_task(task, "that machine does not list that folder"),
+            [only] => only,
+            _ => {
+                let entry = |&(machine, offer, folder): &(&Machine, &Offer, &String)| {
+                    let is_unique = offer.named(task::name_of(folder)).count() == 1;
+                    let name = if is_unique { task::name_of(folder).into() } else { offer.shorten(folder) };
+                    let label = if offers.len() > 1 { format!("{name} · {}", machine.name) } else { name };
+                    pick(
+                        Choices {
+                            machine: Some(machine.id.clone()),
+                            folder: Some(folder.clone()),
+                            ..choices.clone()
+                        },
+                        label,
+                    )
+                };
+                return self.ask_about(&task, "In which folder?", places.iter().map(entry).collect(), origin);
+            }
+        };
+        let host = match (choices.host.or(offer.default_host.clone()), &offer.hosts[..]) {
+            (Some(host), _) => host,
+            (None, [only]) => only.clone(),
+            (None, []) => {
+                return self.drop_task(
+                    task,
+                    &format!("no agent host was found on {}. `farhail doctor` there says more", machine.name),
+                );
+            }
+            (None, hosts) => {
+                let (machine, folder) = (Some(machine.id.clone()), Some(folder.clone()));
+                let entry = |host: &String| {
+                    pick(
+                        Choices {
+                            machine: machine.clone(),
+                            folder: folder.clone(),
+                            host: Some(host.clone()),
+                        },
+                        host.clone(),
+                    )
+                };
+                return self.ask_about(&task, "With which host?", hosts.iter().map(entry).collect(), origin);
+            }
+        };
+        self.order(task, machine, Launch { id: id.clone(), folder: folder.clone(), host, resume: None })
+    }
+
+    fn ask_about(
+        &mut self,
+        task: &StoredTask,
+        question: &str,
+        entries: Vec<MenuEntry>,
+        origin: &Origin,
+    ) -> Result<()> {
+        let text = (!task.reply.text.is_empty()).then(|| format!("\n“{}”", excerpt(&task.reply.text, 200)));
+        let content = Content::new(Text::plain(format!("{question}{}", text.unwrap_or_default())));
+        self.show_menu(origin, content, Menu::of(entries)).map(drop)
+    }
+
+    fn order(&mut self, task: StoredTask, machine: &Machine, launch: Launch) -> Result<()> {
+        if machine.is_out_of_reach() {
+            return self.drop_task(task, &format!("{} is out of reach", machine.name));
+        }
+        self.store.save_task(
+            &StoredTask { order: Some((machine.id.clone(), launch)), ..task },
+            self.now + START_WITHIN,
+        )?;
+        self.changed.extend([Topic::Orders, Topic::Timers]);
+        self.note_phone_use(self.now)
+    }
+
+    fn drop_task(&mut self, StoredTask { id, reply, .. }: StoredTask, why: &str) -> Result<()> {
+        self.store.remove_task(&id)?;
+        self.changed.push(Topic::Orders);
+        self.tell(reply.origin.as_ref(), format!("Nothing was started: {}.", why.trim_end_matches('.')))
+    }
+
+    pub(super) fn give_up_on_tasks(&mut self) -> Result<()> {
+        for task in self.store.take_overdue_tasks(self.now)? {
+            let why = if task.order.is_some() {
+                "its machine did not answer in time"
+            } else {
+                "nothing was chosen within the hour"
+            };
+            self.drop_task(task, why)?;
+        }
+        Ok(())
+    }
+
+    /// The order that would resume the agent, if it has ended and its machine lists its folder and its host.
+    pub(super) fn resumption(&self, agent: &AgentId) -> Result<Option<(MachineId, Launch)>> {
+        let Some(session) = self.store.session(agent)?.filter(|it| it.activity.phase.has_ended()) else {
+            return Ok(None);
+        };
+        let (machine, activity) = (session.machine.id, session.activity);
+        let is_offered = |(its_machine, offer): &(Machine, Offer)| {
+            its_machine.id == machine && offer.lists(&activity.folder) && offer.hosts.contains(&activity.host)
+        };
+        let is_offered = self.store.offers()?.iter().any(is_offered);
+        let resume = Some(Resumed { agent: agent.at_home(), conversation: activity.conversation });
+        let launch = Launch { id: RequestId::fresh(), folder: activity.folder, host: activity.host, resume };
+        Ok(is_offered.then_some((machine, launch)))
+    }
+
+    /// What the person has written is in the agent's inbox already.
+    pub(super) fn resume_agent(&mut self, agent: &AgentId, origin: &Origin, tap: &Reply) -> Result<()> {
+        let (offers, name) = (self.offers_for(origin)?, self.agent(agent)?.name);
+        let order = self
+            .resumption(agent)?
+            .and_then(|(id, launch)| Some((&offers.iter().find(|it| it.0.id == id)?.0, launch)));
+        let Some((machine, launch)) = order else {
+            let words = format!("{name} is running again, or its folder is no longer listed.");
+            return if offers.is_empty() { Ok(()) } else { self.tell(Some(origin), words) };
+        };
+        if self.store.launches_on(&machine.id, self.now)?.iter().any(|other| other.resume == launch.resume) {
+            return Ok(());
+        }
+        let reply = Reply { text: String::new(), origin: Some(origin.clone()), ..tap.clone() };
+        self.order(StoredTask { id: launch.id.clone(), reply, order: None }, machine, launch)
+    }
+
+    /// Gives a task that has started its text. Returns whether the task is still wanted.
+    pub fn report_start(
+        &mut self,
+        caller: &ResolvedCaller,
+        id: &RequestId,
+        start: std::result::Result<Option<String>, String>,
+    ) -> Result<bool> {
+        let is_callers = |machine: &MachineId| {
+            machine.0.split('/').next() == Some(caller.agent.realm().unwrap_or_default())
+        };
+        let task = self
+            .store
+            .task(id)?
+            .filter(|task| task.order.as_ref().is_some_and(|(machine, _)| is_callers(machine)));
+        let (task, at_desk) = match (task, start) {
+            // The call is being repeated, or has come too late.
+            (None, _) => return Ok(self.store.message_of_call(id)?.is_some()),
+            (Some(task), Err(why)) => return self.drop_task(task, &why).map(|()| false),
+            (Some(task), Ok(at_desk)) => (task, at_desk),
+        };
+        let StoredTask { reply, order, .. } = task;
+        let is_resumed = order.is_some_and(|(_, launch)| launch.resume.is_some());
+        let (agent, origin) = (self.enter_on_behalf(caller, false)?.agent, reply.origin.clone());
+        self.store.remove_task(id)?;
+        self.changed.extend([Topic::Orders, Topic::Timers, Topic::Inbox(agent.id.clone())]);
+        let has_task = !reply.text.is_empty() || !reply.files.is_empty();
+        let what = if is_resumed {
+            "Resumed."
+        } else if has_task {
+            "Started."
+        } else {
+            "Started. Reply to this with its task."
+        };
+        if has_task {
+            let item = InboxItem { reply, about: About::Nothing };
+            self.store.add_entry(
+                Some(&agent.id),
+                None,
+                &item,
+                Some(self.now),
+                self.now + limits::UNREAD_AFTER,
+            )?;
+            origin.iter().try_for_each(|it| {
+                self.store.replace_disposition(it, &Disposition::Inbox(agent.clone())).map(drop)
+            })?;
+        }
+        let at_desk =
+            at_desk.map(|command| format!("\nTo continue at the desk:\n{}", Text::code(&command).source));
+        let body = Text::markdown(format!("{what}{}", at_desk.unwrap_or_default()));
+        let entries =
+            [Wish::Log(agent.id.clone()).labelled("Log"), Wish::Stop(agent.id.clone()).labelled("Stop")];
+        let Some(origin) = origin else { return Ok(true) };
+        let content = Content { title: Some(agent.name), ..Content::new(body) };
+        let card = self.show_menu(&origin, content, Menu::about(&agent.id, entries))?;
+        Ok(self.store.add_call_id(id, card).map(|_| true)?)
+    }
+}
+
+/// The listed folders that `choices` leave open.
+fn places<'a>(
+    offers: &'a [(Machine, Offer)],
+    choices: &Choices,
+) -> Vec<(&'a Machine, &'a Offer, &'a String)> {
+    let mut places = Vec::new();
+    for (machine, offer) in
+        offers.iter().filter(|(it, _)| choices.machine.as_ref().is_none_or(|id| *id == it.id))
+    {
+        let is_open = |folder: &&String| {
+            choices.folder.as_ref().is_none_or(|word| offer.named(word).any(|it| it == *folder))
+        };
+        places.extend(offer.folders.iter().filter(is_open).map(|folder| (machine, offer, folder)));
+    }
+    places
+}

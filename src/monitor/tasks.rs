@@ -1,0 +1,109 @@
+//! Tells the hub what may be started on this machine, and starts the process of each task that it orders.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use super::Monitor;
+use crate::config::TaskSettings;
+use crate::domain::ids::Digest;
+use crate::domain::task::{AT_ONCE, Launch, Offer};
+use crate::domain::time::{Time, minutes};
+use crate::hosts::task::{Brief, Startable};
+use crate::platform::login::Login;
+use crate::platform::project::resolve;
+use crate::platform::{clock, home, os};
+use crate::protocol::{Caller, ReportStart};
+
+/// How often the settings are looked at, and how often the folders and programs that they name.
+const GLANCE: Duration = Duration::from_secs(1);
+const SURVEY: Duration = Duration::from_secs(10);
+const LOGIN_AGE: Duration = minutes(30);
+
+impl Monitor {
+    pub(super) async fn keep_offer(&self) {
+        let mut source = TaskSettings::source(self.client.home());
+        let (mut known, mut surveyed_at, mut logged_in_at) = (None, Time(0), Time(0));
+        loop {
+            let (settings, now) = (source.settings().unwrap_or_default().tasks, clock::now());
+            let has_changed = known.replace(settings.clone()).as_ref() != Some(&settings);
+            if !settings.folders.is_empty() && (has_changed || now.since(logged_in_at) > LOGIN_AGE) {
+                let login = Login::of_the_shell().await;
+                self.login.replace(Some(login));
+                logged_in_at = now;
+            }
+            if has_changed || now.since(surveyed_at) > SURVEY {
+                let offer = Some(
+                    self.login.borrow().as_ref().map(|login| offer(&settings, login)).unwrap_or_default(),
+                );
+                self.offer.send_if_modified(|old| std::mem::replace(old, offer.clone()) != offer);
+                surveyed_at = now;
+            }
+            clock::sleep(GLANCE).await;
+        }
+    }
+
+    /// The orders that have not been carried out before, by this monitor or by one that has died.
+    pub(super) fn new_among(&self, mut launches: Vec<Launch>) -> Vec<Launch> {
+        let folder = self.folder.launches();
+        let mark = |launch: &Launch| folder.join(Digest::of(&launch.id).0);
+        for old in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let _ = launches.iter().all(|launch| mark(launch) != old).then(|| fs::remove_file(old));
+        }
+        launches.retain(|launch| File::create_new(mark(launch)).is_ok());
+        launches
+    }
+
+    pub(super) async fn launch(&self, launch: Launch) {
+        let task = launch.id.clone();
+        if let Err(error) = self.spawn(launch).await {
+            let _ =
+                self.call(Caller::default(), ReportStart { task, start: Err(format!("{error:#}")) }).await;
+        }
+    }
+
+    async fn spawn(&self, launch: Launch) -> anyhow::Result<()> {
+        let at_work = self.mailboxes.borrow().values().filter(|mailbox| mailbox.is_busy_task.get()).count();
+        let starting = fs::read_dir(self.folder.launches())?.count();
+        ensure!(
+            at_work + starting <= AT_ONCE,
+            "{AT_ONCE} tasks are at work on that machine, which is the most at once"
+        );
+        // A hub that has just started may still be waiting for the login shell.
+        self.offer.subscribe().wait_for(Option::is_some).await?;
+        let login = self.login.borrow().clone().context("tasks.folders lists no folder on that machine")?;
+        let mut command = Command::new(os::own_program()?);
+        os::detach(command.as_std_mut());
+        let home = self.client.home().path();
+        command.args(["hub", "task"]).current_dir(home).env(home::VARIABLE, home);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        // The environment holds secrets, so it goes neither into arguments nor into a file.
+        child
+            .stdin
+            .take()
+            .context("it has no input")?
+            .write_all(&serde_json::to_vec(&Brief { launch, login })?)
+            .await?;
+        tokio::spawn(async move { child.wait().await });
+        Ok(())
+    }
+}
+
+fn offer(settings: &TaskSettings, login: &Login) -> Offer {
+    let found = Startable::all(settings).into_iter().filter(|host| login.find(host.program()).is_some());
+    Offer {
+        folders: settings
+            .listed_folders()
+            .iter()
+            .filter_map(|folder| folder.to_str())
+            .map(Into::into)
+            .collect(),
+        hosts: found.map(|host| host.name).collect(),
+        default_host: settings.host.clone(),
+        home: resolve(&std::env::home_dir().unwrap_or_default()).display().to_string(),
+    }
+}

@@ -1,0 +1,64 @@
+//! Hosts that are missing or misbehave.
+
+use serde_json::json;
+
+use super::{Workshop, baker};
+use crate::support::{Phone, assert_has};
+
+#[tokio::test]
+async fn a_host_that_cannot_start_says_why_and_leaves_no_process() {
+    let shop = Workshop::with(|settings| {
+        let hosts = json!({"garbage": baker("garbage"), "shy": baker("logged-out"), "baker": ["no-such-baker"], "quitter": ["true"]});
+        settings["tasks"]["hosts"] = hosts;
+    })
+    .await;
+    for (host, cause) in [
+        ("garbage", "not its protocol"),
+        ("shy", "not logged in"),
+        ("quitter", "exited with status 0"),
+        ("", "`no-such-baker` was not found"),
+    ] {
+        assert_has(shop.command(&format!("/new shop {host} bake"), "Nothing was started").await.text, cause);
+        assert_has(shop.home.farhail(&["doctor"]).exits(1).await.stdout, cause);
+    }
+    shop.assert_no_host_is_left().await;
+    assert!(shop.home.agents().await.is_empty());
+}
+
+#[tokio::test]
+async fn an_unknown_host_is_named() {
+    let shop = Workshop::with(|settings| settings["tasks"]["host"] = json!("brewer")).await;
+    assert_has(shop.command("/new shop bake", "Nothing was started").await.text, "brewer");
+}
+
+#[tokio::test]
+async fn a_crash_in_mid_turn_is_told_and_a_retry_resumes_the_session() {
+    let shop = Workshop::open().await;
+    let card = shop.command("/new shop crash", "Stopped by an error").await;
+    assert_has(&card.text, "out of flour");
+    shop.phone.tap(&card, "Retry").await;
+    assert_has(shop.phone.card("Finished").await.text, &format!("in s{}", shop.hosts()[0].as_raw_nonzero()));
+}
+
+#[tokio::test]
+async fn a_host_that_hangs_stalls_and_is_killed_by_a_stop() {
+    let shop = Workshop::with(|settings| settings["hooks"] = json!({"stallAfter": "1s"})).await;
+    shop.phone.tap(&shop.command("/new shop hang", "Stalled").await, "Stop").await;
+    shop.phone.card("has stopped").await;
+    shop.assert_no_host_is_left().await;
+}
+
+#[tokio::test]
+async fn a_ninth_task_at_once_is_refused() {
+    let shop = Workshop::open().await;
+    for count in 1..=8 {
+        shop.command("/new shop work", "Started.").await;
+        let are_working = async || {
+            (shop.home.agents().await.iter().filter(|it| it["state"] == "working").count() == count)
+                .then_some(())
+        };
+        crate::support::eventually("the task to work", are_working).await;
+    }
+    assert_has(shop.command("/new shop work", "Nothing was started").await.text, "8 tasks");
+    assert_eq!(shop.hosts().len(), 8);
+}
