@@ -90,6 +90,16 @@ need_interop() {
   cp interop/package-lock.json "$installed"
 }
 
+# What farhail's plugin for opencode is type-checked against.
+need_opencode_types() {
+  local prefix=$tools/opencode-types package=@opencode-ai/plugin@1.19.6
+  need_node
+  [[ -f $prefix/installed && $(<"$prefix/installed") == "$package" ]] && return
+  mkdir -p "$prefix"
+  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "$package" >&2
+  echo "$package" >"$prefix/installed"
+}
+
 need_sox() {
   need sox sox sox --version
 }

@@ -37,9 +37,10 @@ impl Identity {
         name: Option<String>,
         host: &str,
     ) -> Self {
-        let conversation = conversation
-            .or_else(|| env::var("CLAUDE_CODE_SESSION_ID").or_else(|_| env::var("PI_SESSION_ID")).ok())
-            .filter(|id| !id.is_empty());
+        let inherited = ["CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "OPENCODE_SESSION_ID"]
+            .into_iter()
+            .find_map(|name| env::var(name).ok().filter(|id| !id.is_empty()));
+        let conversation = conversation.or(inherited).filter(|id| !id.is_empty());
         let agent = match conversation {
             Some(id) => agent_of(&id).0,
             None => {

@@ -1,7 +1,7 @@
 //! Claude Code. Its hooks answer permission requests, questions and plans, and can wake it when idle.
 
 mod forms;
-pub(super) mod prompts;
+mod prompts;
 mod status;
 mod suggestions;
 mod task;
@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::prompts::{Plan, Questions};
+use self::prompts::Plan;
 use super::Host;
-use super::convention::{self, EditTools, ToolCall, group, on};
+use super::convention::{self, EditTools, Questions, ToolCall, group, on};
 use super::hook::request::Permission;
 use super::hook::{Dialog, Ending, Event, Hooks, Job, Output, Payload, Record, Resume};
 use super::install::folders::{from_variable, in_home};

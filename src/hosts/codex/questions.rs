@@ -5,8 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::client::views::reply_text;
-use crate::hosts::claude_code::prompts::{Question, UNANSWERED};
-use crate::hosts::convention::{self, ToolCall};
+use crate::hosts::convention::{self, Question, ToolCall, UNANSWERED};
 use crate::hosts::hook::{Decision, Hook, Prompt, Result, Verdict};
 
 pub struct Questions {

@@ -2,6 +2,7 @@
 //!
 //! A host's module handles its own differences first, and uses these functions for the rest.
 
+mod questions;
 mod tools;
 
 use serde_json::{Value, json};
@@ -11,6 +12,7 @@ use super::install::Edit;
 use crate::domain::activity::TurnEnd;
 use crate::domain::session::STOPPED;
 
+pub use questions::{Question, Questions, UNANSWERED};
 pub use tools::{EditTools, ToolCall};
 
 /// Ends a hook's command in a host that would block on the shell's failure to find farhail.

@@ -7,8 +7,7 @@ use agent_client_protocol_schema::v1::{
 use serde_json::{Map, Value, json};
 use similar::TextDiff;
 
-use crate::hosts::claude_code::prompts::Questions;
-use crate::hosts::convention::ToolCall;
+use crate::hosts::convention::{Questions, ToolCall};
 use crate::hosts::hook::Event;
 use crate::hosts::hook::request::{FileEdit, Fingerprint, Outline, Permission};
 

@@ -153,6 +153,7 @@ async fn the_other_hosts_get_their_keys_in_their_own_units() {
     assert_eq!(server(&user, "vscode")["type"], "stdio");
     assert_eq!(server(&user, "opencode")["type"], "local");
     assert!(server(&user, "opencode")["command"].is_array());
+    assert_has(user.read(".config/opencode/plugins/farhail.ts"), "permission.asked");
     assert_eq!(server(&user, "pi")["exposure"], "direct");
     assert_has(user.read(".pi/agent/extensions/farhail.ts"), "agent_settled");
 }
