@@ -240,7 +240,7 @@ describe("opencode in a terminal", () => {
 
     await desk.phone.type("Mind the tests");
     await eventually(async () => {
-      await desk.model.call("glob", { pattern: "*" });
+      await desk.model.call("read", { filePath: desk.project });
       assert.match(await desk.model.hear(), /Mind the tests/);
     });
 
