@@ -37,12 +37,14 @@ impl Identity {
         name: Option<String>,
         host: &str,
     ) -> Self {
-        let inherited = ["CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "OPENCODE_SESSION_ID"]
-            .into_iter()
-            .find_map(|name| env::var(name).ok().filter(|id| !id.is_empty()));
+        let inherited =
+            ["CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "OPENCODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID"]
+                .into_iter()
+                .find_map(|name| env::var(name).ok().filter(|id| !id.is_empty()));
         let conversation = conversation.or(inherited).filter(|id| !id.is_empty());
-        let agent = match conversation {
-            Some(id) => agent_of(&id).0,
+        let of_parent = || aliased(&Alias::name_of(Process::ancestors().next()?));
+        let agent = match conversation.map(|id| agent_of(&id)).or_else(of_parent) {
+            Some(agent) => agent.0,
             None => {
                 format!("front:{}", Digest::of(&(hostname(), folder().to_string_lossy(), &name, fallback)))
             }
@@ -66,14 +68,23 @@ pub struct Alias {
 
 impl Alias {
     pub const FILE: &str = "alias.json";
+
+    /// What stands for the conversation of a host that does not name it to its MCP servers.
+    pub fn name_of(host: Process) -> String {
+        format!("process-{}", host.pid)
+    }
 }
 
 /// The agent that this conversation belongs to, in the host process that this process descends from.
 pub fn agent_of(conversation: &str) -> AgentId {
+    aliased(conversation).unwrap_or_else(|| AgentId(format!("conversation:{conversation}")))
+}
+
+fn aliased(conversation: &str) -> Option<AgentId> {
     let read = || fs::read(Home::locate().ok()?.conversation(conversation).join(Alias::FILE)).ok();
     let alias = read().and_then(|bytes| serde_json::from_slice::<Alias>(&bytes).ok());
     let alias = alias.filter(|alias| Process::ancestors().any(|ancestor| ancestor == alias.host));
-    alias.map_or_else(|| AgentId(format!("conversation:{conversation}")), |alias| alias.agent)
+    alias.map(|alias| alias.agent)
 }
 
 fn folder() -> PathBuf {

@@ -12,10 +12,12 @@ pub mod task;
 mod claude_code;
 mod claude_desktop;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
 mod pi;
+mod qwen;
 mod vscode;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +30,8 @@ pub static HOSTS: &[&Host] = &[
     &claude_code::HOST,
     &codex::HOST,
     &gemini::HOST,
+    &copilot::HOST,
+    &qwen::HOST,
     &cursor::HOST,
     &vscode::HOST,
     &claude_desktop::HOST,

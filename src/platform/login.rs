@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Where installers put programs within the home folder.
 const USUAL_FOLDERS: [&str; 5] = [".local/bin", ".npm-global/bin", ".bun/bin", ".opencode/bin", ".volta/bin"];
 /// Variables that describe the agent that has started the hub, and would mislead another.
-const OF_ANOTHER_AGENT: [&str; 9] = [
+const OF_ANOTHER_AGENT: [&str; 11] = [
     "CLAUDECODE",
     "CLAUDE_CODE_SESSION",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -24,6 +24,8 @@ const OF_ANOTHER_AGENT: [&str; 9] = [
     "CODEX_SANDBOX",
     "CODEX_THREAD_ID",
     "PI_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "COPILOT_AGENT_SESSION_ID",
     "GEMINI_SESSION_ID",
 ];
 

@@ -7,10 +7,11 @@ mod tools;
 
 use serde_json::{Value, json};
 
-use super::hook::{Decision, Ending, Event, Origin, Output, Payload};
+use super::hook::{Decision, Ending, Event, Origin, Output, Payload, Resume, host_process};
 use super::install::Edit;
 use crate::domain::activity::TurnEnd;
 use crate::domain::session::STOPPED;
+use crate::domain::time::Time;
 
 pub use questions::{Question, Questions, UNANSWERED};
 pub use tools::{EditTools, ToolCall};
@@ -55,6 +56,19 @@ pub fn origin(payload: &Payload) -> Origin {
 /// Returns the event's name in lower case, because hosts differ in how they capitalise it.
 pub fn event_name(payload: &Payload) -> String {
     payload.text("hook_event_name").to_ascii_lowercase()
+}
+
+/// When the host raised the event.
+pub fn time(payload: &Payload) -> Option<Time> {
+    payload.text("timestamp").parse::<jiff::Timestamp>().ok().map(Into::into)
+}
+
+/// For a host that is frozen while its hook waits for a reply. One that runs a single prompt must not be,
+/// because a script waits for its exit.
+pub fn resume_while_away() -> Resume {
+    let arguments = host_process().map(|host| host.arguments()).unwrap_or_default();
+    let is_scripted = arguments.iter().any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt")));
+    if is_scripted { Resume::WithoutWaiting } else { Resume::WhileAway }
 }
 
 /// Reads the events that mean the same in every host. Permission requests are not among them, because

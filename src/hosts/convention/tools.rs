@@ -37,6 +37,15 @@ impl ToolCall {
         Event::ToolBegan { call: self.outline(), question: None }
     }
 
+    /// For a call that puts questions to the person in a dialog that no hook can answer.
+    pub fn began_to_ask(&self) -> Event {
+        let questions = self.input["questions"].as_array().into_iter().flatten().chain([&self.input]);
+        let texts: Vec<_> =
+            questions.filter_map(|it| it["question"].as_str().or(it["message"].as_str())).collect();
+        let question = Some(format!("It has a question for you.\n\n{}", texts.join("\n\n")));
+        Event::ToolBegan { call: self.outline(), question }
+    }
+
     pub fn ran(&self, has_failed: bool) -> Event {
         Event::ToolRan { call: self.outline(), has_failed, answers: Vec::new() }
     }

@@ -106,7 +106,7 @@ impl Hook {
             Dialog::AfterHook | Dialog::OnlyThePhone => (Duration::MAX, true),
             Dialog::Absent { ask_at_once } => (HEADLESS_TIMEOUT, ask_at_once || follows_an_answer),
         };
-        let timeout = self.settings().prompt_timeout.0.min(longest);
+        let timeout = self.settings().prompt_timeout.0.min(longest).min(self.hooks.longest_wait());
         let watch = HostEvent { kind: HostEventKind::Prompt, scope: self.scope(), key: key.into(), at_once };
         let watch = (dialog != Dialog::OnlyThePhone).then_some(watch);
         let session = self.session(Presence::Waiting)?;

@@ -1,5 +1,7 @@
 //! What a host with hooks has to provide: how to read its events, what it can do, and how to answer it.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -41,6 +43,21 @@ pub trait Hooks: Sync {
     /// that runs another host's hooks needs this.
     fn recognises(&self, _payload: &Payload) -> bool {
         false
+    }
+
+    /// Tells whether to act on another host's hook that this host has run, as [`Self::recognises`] finds.
+    fn heeds_borrowed_hooks(&self) -> bool {
+        true
+    }
+
+    /// Tells whether the host runs one conversation at a time, and does not name it to its MCP servers.
+    fn is_known_by_process(&self) -> bool {
+        false
+    }
+
+    /// The longest that the host lets a hook wait for the person.
+    fn longest_wait(&self) -> Duration {
+        Duration::MAX
     }
 
     fn origin(&self, payload: &Payload) -> Origin {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::contract::Prompt;
 use super::request::{Outline, Permission};
 use crate::domain::activity::TurnEnd;
+use crate::domain::time::Time;
 
 /// Where an event comes from.
 #[derive(Default)]
@@ -55,6 +56,8 @@ pub enum Event {
     /// The host reports the turn's last message separately, before the turn ends.
     Said(String),
     TurnEnded(Ending),
+    /// The host was idle at this time, so an earlier turn that has had no end was interrupted.
+    Idle(Time),
     /// A subagent that its parent was waiting for has ended, with this message.
     SubagentEnded(String),
     /// The host's process goes on with another conversation, as after `/clear`.

@@ -98,6 +98,7 @@ impl Hook {
             let window = self.settings().reply_window.map(|span| span.0);
             let window =
                 window.or((resume == Resume::WhileAway).then_some(FROZEN_WINDOW)).unwrap_or(Duration::MAX);
+            let window = window.min(self.hooks.longest_wait());
             let idle =
                 if activity.phase.is_between_turns() { began.since(activity.since) } else { Duration::ZERO };
             if idle >= window {

@@ -47,11 +47,13 @@ pub(super) use contract::{Decision, Dialog, Prompt, Resume};
 pub use contract::{Hooks, Output};
 pub use event::Ending;
 pub(super) use event::{Event, Job, Origin};
+pub(super) use lineage::host_process;
 pub(super) use payload::Payload;
 pub(super) use permission::decide;
 pub use record::Record;
 pub use records::RecordFile;
 pub(super) use task::{TaskAgent, UserMessage};
+pub(super) use transcript::latest_in;
 
 pub(super) type Result<T> = std::result::Result<T, protocol::Error>;
 
@@ -98,6 +100,9 @@ pub async fn run(
     let named = with_hooks(host)?;
     let payload: Payload = serde_json::from_str(&crate::domain::text::json::mend(input))?;
     let (host, hooks) = all_with_hooks().find(|(_, hooks)| hooks.recognises(&payload)).unwrap_or(named);
+    if host.name != named.0.name && !hooks.heeds_borrowed_hooks() {
+        return Ok(Output::default());
+    }
     let event = if duty == Duty::Listening { Event::Listen } else { hooks.event(&payload)? };
     let is_idle = match &event {
         Event::Listen => hooks.resume(&payload) != Resume::InBackground,
@@ -182,7 +187,10 @@ impl Hook {
                 || is_beginning && record.host.is_some_and(|host| host.has_ended())
         };
         // Hooks that run after the end of a session, such as a second one for that event, do not revive it.
-        if !matches!(event, Event::SessionEnded | Event::TurnEnded(_) | Event::SubagentEnded(_)) {
+        if !matches!(
+            event,
+            Event::SessionEnded | Event::TurnEnded(_) | Event::Idle(_) | Event::SubagentEnded(_)
+        ) {
             locked.record.take_if(is_over);
         }
         let (now, is_new) = (clock::now(), locked.record.is_none());
@@ -199,6 +207,10 @@ impl Hook {
                 if self.is_task() { Process::own() } else { lineage::host_process() },
                 self.is_task(),
             );
+            if let Some(host) = record.host.filter(|_| self.hooks.is_known_by_process()) {
+                let alias = client::Alias { host, agent: self.agent.clone() };
+                Conversation::open(&self.home, &client::Alias::name_of(host)).set_alias(&alias);
+            }
         }
         if is_new || is_beginning || matches!(event, Event::TurnEnded(_)) {
             record.move_to(&self.origin.folder);
@@ -239,6 +251,7 @@ impl Hook {
             Event::Waiting(words) => self.alert(&words),
             Event::Said(text) => drop(self.record.update(|it| it.work.said = record::masked_message(&text))),
             Event::TurnEnded(ending) => return self.end_turn(&ending, duty).await,
+            Event::Idle(at) => self.note_idleness(at),
             Event::SubagentEnded(message) => self.end_subagent(&message).await?,
             Event::ConversationEnded => self.end_conversation(true).await?,
             Event::SessionEnded => self.end_conversation(false).await?,

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
@@ -22,10 +23,19 @@ impl Record {
 
     /// The present turn's last line that is a `T`, and that `pick` takes.
     pub fn latest_in_transcript<T: DeserializeOwned, U>(&self, pick: impl Fn(T) -> Option<U>) -> Option<U> {
-        let (mut file, mut tail) = (File::open(self.transcript.as_ref()?).ok()?, Vec::new());
-        let start = self.transcript_length().saturating_sub(TAIL_BYTES).max(self.transcript_start);
-        file.seek(SeekFrom::Start(start)).ok()?;
-        file.take(TAIL_BYTES).read_to_end(&mut tail).ok()?;
-        tail.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).find_map(pick)
+        latest_in(self.transcript.as_ref()?, self.transcript_start, pick)
     }
+}
+
+/// The file's last line from the byte `start` on that is a `T`, and that `pick` takes.
+pub fn latest_in<T: DeserializeOwned, U>(
+    path: &Path,
+    start: u64,
+    pick: impl Fn(T) -> Option<U>,
+) -> Option<U> {
+    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
+    let start = file.metadata().ok()?.len().saturating_sub(TAIL_BYTES).max(start);
+    file.seek(SeekFrom::Start(start)).ok()?;
+    file.take(TAIL_BYTES).read_to_end(&mut tail).ok()?;
+    tail.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).find_map(pick)
 }

@@ -11,6 +11,7 @@ use crate::domain::ids::Digest;
 use crate::domain::message::Content;
 use crate::domain::presence::{HostEvent, HostEventKind};
 use crate::domain::text::Text;
+use crate::domain::time::Time;
 use crate::platform::clock;
 use crate::protocol::{Leave, Settle};
 
@@ -72,6 +73,14 @@ impl Hook {
             None if is_listening == Some(true) => self.listen(resume).await,
             None => settled.map(|()| Output::default()),
         }
+    }
+
+    pub(super) fn note_idleness(&self, at: Time) {
+        self.record.update(|record| {
+            if record.activity.phase.is_in_turn() && record.activity.turn < at {
+                record.end_turn(&Ending::new(TurnEnd::Aborted, ""), Default::default(), clock::now());
+            }
+        });
     }
 
     /// Tells the hub that a turn has begun or ended. That closes its prompts, and on the hub's own machine it

@@ -15,7 +15,7 @@ fn server(user: &User, host: &str) -> Value {
 
 fn hook(user: &User, host: &str, event: &str) -> Value {
     let first = user.json(files_of(host).last().unwrap())["hooks"][event][0].take();
-    let hook = if host == "cursor" { &first } else { &first["hooks"][0] };
+    let hook = if matches!(host, "cursor" | "copilot") { &first } else { &first["hooks"][0] };
     assert!(hook["command"].is_string(), "{host} has no {event} hook");
     hook.clone()
 }
@@ -75,17 +75,20 @@ async fn every_hook_command_runs_in_a_shell() {
     }
 }
 
-/// Claude Code and Codex block on status 2, and Gemini on any above 1.
+/// Claude Code and Codex block on status 2, Gemini on any above 1, and Copilot on any but 0.
 #[tokio::test]
 async fn a_farhail_that_has_been_moved_blocks_no_host() {
     let mut user = User::new();
     let folder = user.move_binary();
     user.install("gemini").await;
+    user.install("copilot").await;
     drop(folder);
-    let command = hook(&user, "gemini", "BeforeAgent")["command"].take();
-    let output = user.run(Command::new("sh").args(["-c", command.as_str().unwrap()]), "{}").await;
-    assert_has(&output.stderr, "not found");
-    assert_eq!((output.code, output.stdout.as_str()), (0, ""));
+    for (host, event) in [("gemini", "BeforeAgent"), ("copilot", "PreToolUse")] {
+        let command = hook(&user, host, event)["command"].take();
+        let output = user.run(Command::new("sh").args(["-c", command.as_str().unwrap()]), "{}").await;
+        assert_has(&output.stderr, "not found");
+        assert_eq!((output.code, output.stdout.as_str()), (0, ""));
+    }
 }
 
 #[tokio::test]
@@ -145,6 +148,13 @@ async fn the_other_hosts_get_their_keys_in_their_own_units() {
     assert_outlasts(&hook(&user, "gemini", "AfterAgent"), HOUR * 1000 / 2);
     assert_outlasts(&hook(&user, "gemini", "Notification"), 1000);
 
+    assert_outlasts(&hook(&user, "copilot", "Stop"), HOUR / 2);
+    // That hook would override Copilot's own rules.
+    assert!(!user.read(".copilot/settings.json").to_lowercase().contains("permissionrequest"));
+    // Qwen stops listening to a hook after a minute, and does not end it.
+    let limit = hook(&user, "qwen", "PermissionRequest")["timeout"].as_u64().unwrap();
+    assert!((50_000..60_000).contains(&limit), "{limit}");
+
     assert_eq!(user.json(".cursor/hooks.json")["version"], 1);
     assert_outlasts(&hook(&user, "cursor", "stop"), HOUR / 2);
     assert_eq!(hook(&user, "cursor", "stop").get("loop_limit"), Some(&Value::Null));
@@ -163,6 +173,8 @@ async fn a_hosts_own_variable_moves_its_files() {
     for (host, variable, file) in [
         ("claude-code", "CLAUDE_CONFIG_DIR", "settings.json"),
         ("codex", "CODEX_HOME", "config.toml"),
+        ("copilot", "COPILOT_HOME", "settings.json"),
+        ("qwen", "QWEN_HOME", "settings.json"),
         ("pi", "PI_CODING_AGENT_DIR", "mcp.json"),
         ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
     ] {

@@ -15,8 +15,18 @@ use tokio::process::Command;
 use crate::hosts::hooks::run_to_end;
 use crate::support::{Home, Output, binary};
 
-const HOSTS: [&str; 8] =
-    ["claude-code", "codex", "gemini", "cursor", "vscode", "claude-desktop", "opencode", "pi"];
+const HOSTS: [&str; 10] = [
+    "claude-code",
+    "codex",
+    "gemini",
+    "copilot",
+    "qwen",
+    "cursor",
+    "vscode",
+    "claude-desktop",
+    "opencode",
+    "pi",
+];
 
 /// The files under `HOME` that a host reads. The first holds its MCP servers, the last any hooks.
 fn files_of(host: &str) -> Vec<String> {
@@ -25,6 +35,8 @@ fn files_of(host: &str) -> Vec<String> {
         "claude-code" => vec![".claude.json".into(), ".claude/settings.json".into()],
         "codex" => vec![".codex/config.toml".into(), ".codex/hooks.json".into()],
         "gemini" => vec![".gemini/settings.json".into()],
+        "copilot" => vec![".copilot/mcp-config.json".into(), ".copilot/settings.json".into()],
+        "qwen" => vec![".qwen/settings.json".into()],
         "cursor" => vec![".cursor/mcp.json".into(), ".cursor/hooks.json".into()],
         "vscode" => vec![format!("{applications}/Code/User/mcp.json")],
         "claude-desktop" => vec![format!("{applications}/Claude/claude_desktop_config.json")],

@@ -16,6 +16,7 @@ fn lived_in(host: &str, file: &str) -> String {
     }
     let (servers, hook) = (servers_key(host), r#"{"type": "command", "command": "ring-bell"}"#);
     let hooks = match host {
+        "copilot" => format!(r#""Stop": [{hook}]"#),
         "cursor" => format!(r#""stop": [{hook}]"#),
         "gemini" => format!(r#""AfterAgent": [{{"hooks": [{hook}]}}]"#),
         _ => format!(r#""Stop": [{{"hooks": [{hook}]}}]"#),
