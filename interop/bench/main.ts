@@ -10,6 +10,7 @@ import { scale } from "./measures/scale.ts";
 import { size } from "./measures/size.ts";
 import { speech } from "./measures/speech.ts";
 import { tap } from "./measures/tap.ts";
+import { tasks } from "./measures/tasks.ts";
 import { waiting } from "./measures/waiting.ts";
 import { report } from "./report.ts";
 import type { Measure, Row } from "./sampling.ts";
@@ -23,6 +24,7 @@ const MEASURES = new Map<string, Measure>(
     notify,
     hook,
     agents,
+    tasks,
     speech,
     size,
     scale,
