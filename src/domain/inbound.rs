@@ -92,7 +92,7 @@ impl Act {
     pub fn context_of_parts(&self) -> Option<&Context> {
         match self {
             Self::Write { context, .. } => Some(context),
-            Self::Command(Command::New, _) => Some(&Context::Bare),
+            Self::Command(command, _) if command.takes_files() => Some(&Context::Bare),
             _ => None,
         }
     }
@@ -191,6 +191,10 @@ impl Command {
     /// What follows the command's own word.
     pub fn argument(text: &str) -> &str {
         text.trim().split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim())
+    }
+
+    pub fn takes_files(self) -> bool {
+        self == Self::New
     }
 
     pub fn act(self, context: &Context) -> Act {

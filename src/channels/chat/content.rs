@@ -76,7 +76,9 @@ impl Content {
     pub fn fill(self, inbound: Inbound) -> Inbound {
         let Self { text, files, omitted, part } = self;
         match inbound.act {
-            Act::Write { .. } => Inbound { text, files, omitted, part, ..inbound },
+            _ if inbound.act.context_of_parts().is_some() => {
+                Inbound { text, files, omitted, part, ..inbound }
+            }
             // An edit is never split, and omissions were reported for the original message.
             Act::Edit => Inbound { text, files, ..inbound },
             _ => Inbound { text, ..inbound },

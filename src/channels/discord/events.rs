@@ -192,7 +192,9 @@ impl Message {
                 content.files.clear();
                 Act::Edit
             }
-            Some(command) if content.files.is_empty() && context != Context::Forwarded => {
+            Some(command)
+                if (content.files.is_empty() || command.takes_files()) && context != Context::Forwarded =>
+            {
                 command.act(&context)
             }
             _ if is_shared && content.is_empty() && !is_reply => return None,

@@ -190,7 +190,9 @@ impl Message {
                 content.files.clear();
                 Act::Edit
             }
-            Some(command) if content.files.is_empty() && context != Context::Forwarded => {
+            Some(command)
+                if (content.files.is_empty() || command.takes_files()) && context != Context::Forwarded =>
+            {
                 command.act(&context)
             }
             _ if content.is_empty() && !is_for_us => return None,

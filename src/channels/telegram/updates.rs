@@ -203,9 +203,7 @@ impl Message {
         let is_private = self.chat.is_private();
         // A part of a long paste may happen to start like a command. Only a task can be long or have files.
         let is_bare = content.part == Part::Whole && self.body["text"].is_string();
-        if let Some((command, bot)) =
-            self.command().filter(|(command, _)| is_bare || *command == Command::New)
-        {
+        if let Some((command, bot)) = self.command().filter(|(command, _)| is_bare || command.takes_files()) {
             let is_for_us = match bot {
                 Some(bot) => reader.bot_username.is_some_and(|own| own.eq_ignore_ascii_case(bot)),
                 None => is_private || command != Command::Unknown,

@@ -115,6 +115,7 @@ impl Line {
             texts.into_iter().find_map(Code::leading)?;
             Act::Unsupported(TITLED.into())
         } else if let Some(command) = Command::typed(&self.message) {
+            files.extend(self.take_file().filter(|_| command.takes_files()));
             command.act(&Context::Bare)
         } else if self.message == "triggered" && self.attachment.is_none() && self.click.is_none() {
             // The server replaces an empty message with "triggered".

@@ -31,10 +31,10 @@ def receive() -> Any:
     return json.loads(line)
 
 
-def update(session: str, kind: str, **fields: Any) -> None:
+def update(session: str, what: str, **fields: Any) -> None:
     send(
         method="session/update",
-        params={"sessionId": session, "update": {"sessionUpdate": kind, **fields}},
+        params={"sessionId": session, "update": {"sessionUpdate": what, **fields}},
     )
 
 
