@@ -14,6 +14,16 @@ import {
   tap,
 } from "./support/steps.ts";
 
+const MILL = JSON.stringify({
+  mcpServers: {
+    mill: {
+      command: process.execPath,
+      args: [join(import.meta.dirname, "support/mill.ts")],
+      alwaysLoad: true,
+    },
+  },
+});
+
 function question(text: string, multiSelect: boolean, ...labels: string[]): object {
   const options = labels.map((label) => ({ label, description: `Use ${label}` }));
   return { question: text, header: "Stack", multiSelect, options };
@@ -67,6 +77,24 @@ describe("Claude Code in a terminal", () => {
     assert.match(await result, /"Which database"="Postgres"/);
     assert.match(await result, /"Which platforms"="Linux, macOS"/);
     assert.match(await result, /"Which language"="Zig, please"/);
+  });
+
+  it("fills in an MCP server's form from the phone", async (t) => {
+    const desk = await setUpDesk(t, CLAUDE_CODE);
+    await desk.cli("away");
+    await desk.startTurn("Order flour", "--mcp-config", MILL, "--allowedTools", "mcp__mill__order");
+    await awaitTools(desk, () => desk.shell("pwd"), "order", "mill");
+    const accepted = desk.model.call("order", {}, "mill");
+    await tap(desk, "Which flour", "spelt");
+    await replyTo(desk, "How many sacks", "3");
+    assert.deepEqual(JSON.parse(await accepted), {
+      action: "accept",
+      content: { flour: "spelt", sacks: 3 },
+    });
+
+    const declined = desk.model.call("order", {}, "mill");
+    await tap(desk, "Which flour", "Decline");
+    assert.deepEqual(JSON.parse(await declined), { action: "decline" });
   });
 
   it("keeps planning until the phone approves the plan, and then edits unasked", async (t) => {

@@ -14,6 +14,7 @@ import {
 
 // Codex hides MCP tools from the models that it knows, unless the server's entry says otherwise.
 const KNOWN_MODEL = ["--model", "gpt-6.2-sol"];
+const QUESTIONS = { questions: [{ title: "Which database", options: ["SQLite", "Postgres"] }] };
 
 describe("codex exec", () => {
   it("asks, reports the end of its turn and exits", async (t) => {
@@ -50,12 +51,22 @@ describe("Codex in a terminal", () => {
     assert.doesNotMatch(`${card.message}`, new RegExp(PROJECT));
   });
 
-  it("lists a question that only the desk can answer in /pending", async (t) => {
+  it("takes the answer to its own question from the phone", async (t) => {
     const desk = await setUpDesk(t, CODEX);
     await desk.cli("away");
     await desk.startTurn("Choose a stack", ...KNOWN_MODEL);
-    const questions = [{ title: "Which database", options: ["SQLite", "Postgres"] }];
-    await desk.model.call("request_user_input_async", { questions });
+    const [result] = await Promise.all([
+      desk.model.call("request_user_input_async", QUESTIONS),
+      tap(desk, "Which database", "Postgres"),
+    ]);
+    assert.match(result, /“Which database”: Postgres/);
+  });
+
+  it("lists a question that is already open at the desk in /pending", async (t) => {
+    const desk = await setUpDesk(t, CODEX);
+    await desk.startTurn("Choose a stack", ...KNOWN_MODEL);
+    await desk.model.call("request_user_input_async", QUESTIONS);
+    await desk.cli("away");
     const alert = await desk.phone.take(saying("Which database"));
     assert.match(`${alert.title}`, /waiting at the desk/);
     await desk.phone.type("/pending");

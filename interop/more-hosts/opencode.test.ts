@@ -31,14 +31,6 @@ const ASKING: Host = {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(PATCHER),
     OPENCODE_EXPERIMENTAL_PLAN_MODE: "1",
   }),
-  // Before it loads any plugin, opencode installs this package unless it seems to be there.
-  files: (model, project) => ({
-    ...OPENCODE.files(model, project),
-    ".config/opencode/node_modules/.keep": "",
-    ".config/opencode/package-lock.json": JSON.stringify({
-      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
-    }),
-  }),
 };
 
 function question(text: string, labels: string[], multiple = false): object {

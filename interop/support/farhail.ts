@@ -24,7 +24,8 @@ export async function setUpFarhail(scope: Scope, ntfy: URL, link = ntfy): Promis
   const topic = randomUUID();
   const env = { HOME: home, FARHAIL_HOME: join(home, ".farhail") };
   await mkdir(env.FARHAIL_HOME, { mode: 0o700 });
-  const config = JSON.stringify({ ntfy: { serverUrl: link.origin, topic } });
+  const token = ntfy.password || undefined;
+  const config = JSON.stringify({ ntfy: { serverUrl: link.origin, topic, token } });
   await writeFile(join(env.FARHAIL_HOME, "config.json"), config, { mode: 0o600 });
 
   const command = (...args: string[]): Command => ({ file: BINARY, args, env, cwd: home });

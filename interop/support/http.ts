@@ -11,7 +11,11 @@ export async function listen(server: Server): Promise<URL> {
 }
 
 /** Lighter than `fetch`, whose own cost would show in the benchmark. Throws unless 200. */
-export function send(url: URL, options: RequestOptions = {}, body = ""): Promise<IncomingMessage> {
+export function send(
+  url: URL,
+  options: RequestOptions = {},
+  body: string | Buffer = "",
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     request(url, options, (response) => {
       if (response.statusCode === 200) resolve(response);

@@ -6,8 +6,15 @@ import { LOOPBACK, listen, send } from "./http.ts";
 import { inHome, start, which } from "./process.ts";
 import type { Scope } from "./scope.ts";
 
-/** Starts the real ntfy server on loopback, with its limits out of the way. */
-export async function startNtfy(scope: Scope): Promise<URL> {
+const TOKEN = `tk_${"0".repeat(29)}`;
+/** Has the form of a bcrypt hash. The user logs in with the token. */
+const NO_PASSWORD = `$2a$10$${"0".repeat(53)}`;
+
+/**
+ * Starts the real ntfy server on loopback, with its limits out of the way. If it `needsLogin`, the
+ * address has the token as its password.
+ */
+export async function startNtfy(scope: Scope, { needsLogin = false } = {}): Promise<URL> {
   const dir = await scope.tempDir();
   const url = await freeAddress();
   const config = join(dir, "server.yml");
@@ -22,7 +29,16 @@ export async function startNtfy(scope: Scope): Promise<URL> {
     "visitor-attachment-total-size-limit": "5G",
     "visitor-attachment-daily-bandwidth-limit": "2000M",
     "visitor-request-limit-exempt-hosts": LOOPBACK,
+    ...(needsLogin && {
+      "auth-file": join(dir, "users.db"),
+      "auth-default-access": "deny-all",
+      "auth-users": [`owner:${NO_PASSWORD}:admin`],
+      "auth-tokens": [`owner:${TOKEN}`],
+      // Buttons carry no login.
+      "auth-access": ["everyone:*-reply:write-only"],
+    }),
   };
+  if (needsLogin) url.password = TOKEN;
   await writeFile(config, JSON.stringify(settings));
   const server = start(scope, inHome(dir, which("ntfy"), "serve", "--config", config));
 

@@ -86,14 +86,25 @@ export class Phone {
     }
   }
 
+  /** The events that fit, have come and have not been taken. */
+  unread(filter: Filter): Message[] {
+    return this.#unread.filter(filter);
+  }
+
   async type(text: string): Promise<void> {
     (await send(new URL(`/${this.#topic}`, this.#server), { method: "POST" }, text)).resume();
   }
 
-  /** Sends an action's request, always to this phone's own server. */
+  /** Sends a file, with `text` as its caption. */
+  async attach(filename: string, content: Buffer, text: string): Promise<void> {
+    const options = { method: "PUT", headers: { filename, message: text } };
+    (await send(new URL(`/${this.#topic}`, this.#server), options, content)).resume();
+  }
+
+  /** Sends an action's request, always to this phone's own server. The app adds no login to it. */
   async press({ url, method = "POST", headers, body }: Action): Promise<void> {
     const { pathname, search } = new URL(url);
-    const target = Object.assign(new URL(this.#server), { pathname, search });
+    const target = Object.assign(new URL(this.#server.origin), { pathname, search });
     (await send(target, { method, headers }, body)).resume();
   }
 }

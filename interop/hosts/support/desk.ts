@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, globSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { networkInterfaces } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { TestContext } from "node:test";
 import { type Command, run } from "../../support/process.ts";
 import { type Machine, setUpMachine } from "./machine.ts";
@@ -35,6 +35,8 @@ export interface Desk extends Machine {
   host: Host;
   model: Model;
   project: string;
+  /** The environment that the person's shell gives the host. */
+  env: Record<string, string>;
   /** Runs the host with no terminal, to its end. */
   headless(...args: string[]): Promise<string>;
   interactive(...args: string[]): Promise<Terminal>;
@@ -82,6 +84,7 @@ export async function addDesk(machine: Machine, host: Host, projectName: string)
     host,
     model,
     project,
+    env,
     headless: (...args) => run(command(args)),
     async interactive(...args) {
       const terminal = await Terminal.open(scope, command(args));
@@ -107,6 +110,8 @@ function locate(pattern: string): string {
   const packages = process.env.AGENT_HOSTS;
   const isolated = Object.keys(networkInterfaces()).join() === "lo";
   assert(packages && isolated, "run these tests through scripts/test-hosts");
-  const [found] = globSync(pattern, { cwd: packages });
-  return join(packages, found ?? assert.fail(`no ${pattern} in ${packages}`));
+  const [found] = packages
+    .split(delimiter)
+    .flatMap((cwd) => globSync(pattern, { cwd }).map((path) => join(cwd, path)));
+  return found ?? assert.fail(`no ${pattern} in ${packages}`);
 }

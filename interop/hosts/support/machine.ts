@@ -34,10 +34,14 @@ export interface AgentView {
 }
 
 /** A machine with a hub and a phone of its own. `settings` are added to its settings file. */
-export async function setUpMachine(t: TestContext, settings: object = {}): Promise<Machine> {
+export async function setUpMachine(
+  t: TestContext,
+  settings: object = {},
+  server = { needsLogin: false },
+): Promise<Machine> {
   const scope = new Scope();
   t.after(() => scope.close());
-  const farhail = await setUpFarhail(scope, await startNtfy(scope));
+  const farhail = await setUpFarhail(scope, await startNtfy(scope, server));
   const paired = JSON.parse(await readFile(settingsFile(farhail), "utf8"));
   await writeFile(settingsFile(farhail), JSON.stringify({ ...paired, ...settings }));
   return machineOf(t, scope, farhail);

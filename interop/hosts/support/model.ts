@@ -43,6 +43,7 @@ export interface Dialect {
 
 interface Turn {
   prompt: Prompt;
+  body: string;
   response: ServerResponse;
 }
 
@@ -74,6 +75,11 @@ export class Model {
   /** Waits to be prompted, and returns what is new in the prompt. */
   async hear(): Promise<string> {
     return (await this.#current()).prompt.news;
+  }
+
+  /** Waits to be prompted, and tells whether `words` are anywhere in the conversation. */
+  async recalls(words: string): Promise<boolean> {
+    return (await this.#current()).body.includes(words);
   }
 
   /** Waits for a prompt that has `words`. The host must hang up on any that comes before it. */
@@ -124,7 +130,7 @@ export class Model {
     if (prompt.isAside) {
       this.#reply(response, "Aside");
     } else {
-      this.#waiting.push({ prompt, response });
+      this.#waiting.push({ prompt, body, response });
       this.#arrivals.emit("prompt");
     }
   }

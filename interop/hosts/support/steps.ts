@@ -30,9 +30,14 @@ export async function replyTo({ phone }: Desk, text: string, reply: string): Pro
 }
 
 /** A terminal interface starts its first turn without waiting for its MCP servers. */
-export async function awaitTools({ model }: Desk, passTime: () => Promise<unknown>): Promise<void> {
+export async function awaitTools(
+  { model }: Desk,
+  passTime: () => Promise<unknown>,
+  tool = "ask_human",
+  server = "farhail",
+): Promise<void> {
   const patience = AbortSignal.timeout(PATIENCE_MS);
-  while (!(await model.isOffered("ask_human", "farhail")) && !patience.aborted) await passTime();
+  while (!(await model.isOffered(tool, server)) && !patience.aborted) await passTime();
 }
 
 export async function askHuman(desk: Desk): Promise<void> {

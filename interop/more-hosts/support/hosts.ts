@@ -30,6 +30,11 @@ export const OPENCODE: Host = {
         },
       },
     }),
+    // Before it loads any plugin, opencode installs this package unless it seems to be there.
+    ".config/opencode/node_modules/.keep": "",
+    ".config/opencode/package-lock.json": JSON.stringify({
+      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+    }),
   }),
   shell: (command) => ["bash", { command, description }],
   startTurn: startWith("--prompt"),
