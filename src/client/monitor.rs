@@ -37,6 +37,11 @@ impl MonitorFolder {
         self.path.join("agents")
     }
 
+    /// Has the records of agents that have ended lately, whose changes can still be shown.
+    pub fn ended_agents(&self) -> PathBuf {
+        self.path.join("ended")
+    }
+
     /// Has the notices that wait for the hub to be in reach again.
     pub fn spool(&self) -> PathBuf {
         self.path.join("spool")
@@ -58,7 +63,9 @@ impl MonitorFolder {
 
     pub fn create(&self) -> io::Result<()> {
         self.home.create()?;
-        [self.agents(), self.spool(), self.launches()].iter().try_for_each(fs::create_dir_all)
+        [self.agents(), self.ended_agents(), self.spool(), self.launches()]
+            .iter()
+            .try_for_each(fs::create_dir_all)
     }
 
     /// Takes the lock that a monitor holds while it runs, unless another process has it.

@@ -88,8 +88,9 @@ pub struct ToolUse {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ToolState {
-    /// It is running, or waits for permission.
     Running,
+    /// It waits for the person's answer.
+    Waiting,
     Done,
     Failed,
     Refused,
@@ -169,6 +170,10 @@ impl Phase {
 }
 
 impl ToolState {
+    pub fn is_under_way(self) -> bool {
+        matches!(self, Self::Running | Self::Waiting)
+    }
+
     pub fn has_run(self) -> bool {
         matches!(self, Self::Done | Self::Failed)
     }
@@ -229,23 +234,32 @@ impl Activity {
         self.lose_track(|other| other.scope == call.scope && is_earlier(other.at));
         self.alert.take_if(|alert| alert.scope == call.scope && is_earlier(alert.at));
         if self.calls.len() >= TRAIL {
-            let oldest = self.calls.iter().position(|call| call.state != ToolState::Running);
+            let oldest = self.calls.iter().position(|call| !call.state.is_under_way());
             self.calls.remove(oldest.unwrap_or(0));
         }
         self.calls.push(call);
     }
 
-    /// Records the end of the call with this key. Returns false if no such call was under way.
-    pub fn end_call(&mut self, key: &str, state: ToolState) -> bool {
-        let is_open = |call: &&mut ToolUse| matches!(call.state, ToolState::Running | ToolState::Unknown);
+    /// Gives the call with this key a new state. Returns false if no such call was under way.
+    pub fn set_call(&mut self, key: &str, state: ToolState) -> bool {
+        let is_open = |call: &&mut ToolUse| call.state.is_under_way() || call.state == ToolState::Unknown;
         let call = self.calls.iter_mut().rev().filter(is_open).find(|call| call.key == key);
         call.map(|call| call.state = state).is_some()
     }
 
     pub fn lose_track(&mut self, of: impl Fn(&ToolUse) -> bool) {
-        for call in self.calls.iter_mut().filter(|call| call.state == ToolState::Running && of(call)) {
-            call.state = ToolState::Unknown;
+        let is_stopped = self.is_stopped();
+        for call in self.calls.iter_mut().filter(|call| call.state.is_under_way() && of(call)) {
+            call.state = if is_stopped && call.state == ToolState::Waiting {
+                ToolState::Refused
+            } else {
+                ToolState::Unknown
+            };
         }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.alert.is_some() || self.calls.iter().any(|call| call.state == ToolState::Waiting)
     }
 
     pub fn running_calls(&self) -> impl Iterator<Item = &ToolUse> {

@@ -170,7 +170,11 @@ impl Card {
         if question.form.is_approval() && has_buttons && shown.len() < choices.len() {
             let others = choices.iter().enumerate().filter(|(index, _)| !shown.contains(index));
             let others: Vec<_> = others.map(|(_, choice)| format!("“{}”", choice.label)).collect();
-            self.body.push(Text::plain(format!("Or type {}.", others.join(" or "))));
+            self.body.push(Text::plain(format!(
+                "Or type #{} and then {}.",
+                question.code,
+                others.join(" or ")
+            )));
         }
         for (index, label) in labels.into_iter().enumerate().filter(|(index, _)| shown.contains(index)) {
             match mode {

@@ -182,7 +182,13 @@ impl Command {
     pub fn typed(text: &str) -> Option<Self> {
         let word = text.split_whitespace().next()?.strip_prefix(['/', '!'])?;
         // A phone may add a full stop.
-        let command = word.trim_end_matches(['.', '!']).parse().ok()?;
+        let word = word.trim_end_matches(['.', '!']).to_ascii_lowercase();
+        let Ok(command) = word.parse() else {
+            // A slip of the finger must not go to an agent as a message.
+            let is_near = |(name, _): &(&str, &str)| strsim::damerau_levenshtein(name, &word) == 1;
+            return (word.chars().all(|c| c.is_ascii_alphabetic()) && Self::LISTED.iter().any(is_near))
+                .then_some(Self::Unknown);
+        };
         (matches!(command, Self::Log | Self::Diff | Self::Stop | Self::New)
             || Self::argument(text).is_empty())
         .then_some(command)

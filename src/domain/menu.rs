@@ -51,6 +51,14 @@ impl Wish {
         !matches!(self, Self::Pending | Self::ShowQuestion(_))
     }
 
+    /// The agent that it picks from a list.
+    pub fn agent(&self) -> Option<&AgentId> {
+        match self {
+            Self::Show(agent) | Self::Log(agent) | Self::Diff(agent) | Self::Stop(agent) => Some(agent),
+            _ => None,
+        }
+    }
+
     pub fn starts_a_task(&self) -> bool {
         matches!(self, Self::Start(..) | Self::Resume(_))
     }

@@ -86,7 +86,7 @@ impl Session {
         let call = activity.calls.last().map(|call| format!("Last: {call}"));
         let lines: Vec<_> = [what.to_owned()].into_iter().chain(task).chain(call).collect();
         let next = match activity.phase.has_ended() {
-            true => Wish::Agents.labelled("Agents"),
+            true => Wish::Diff(agent.clone()).labelled("Diff"),
             false => Wish::Stop(agent.clone()).labelled("Stop"),
         };
         let entries = vec![Wish::Log(agent.clone()).labelled("Log"), next];

@@ -73,13 +73,17 @@ impl AgentView {
         }
     }
 
-    pub fn of(Session { agent, machine, activity, skew, .. }: &Session, awaited: Option<Awaited>) -> Self {
+    pub fn of(session: &Session, awaited: Option<Awaited>) -> Self {
+        let Session { agent, machine, activity, skew, .. } = session;
         let at_desk = |text| format!("at the desk: {}", excerpt(text, 120));
         let alert = activity.alert.as_ref().map(|alert| (skew.correct(alert.at), at_desk(&alert.text)));
         let (waiting_since, awaited) = awaited.or(alert).filter(|_| !activity.phase.has_ended()).unzip();
         let failure = activity.result.as_ref().filter(|result| result.end.is_trouble());
         let (state, cause) = match activity.phase {
             _ if awaited.is_some() => (AgentState::Waiting, awaited),
+            Phase::Working if session.stop.is_some() && !session.is_stop_confirmed() => {
+                (AgentState::Working, Some("its machine has not confirmed the stop".into()))
+            }
             Phase::Working => (AgentState::Working, activity.is_stopped().then(|| "stopping".into())),
             Phase::Background => (AgentState::Working, Some("in the background".into())),
             Phase::Stalled => (AgentState::Stalled, None),
@@ -137,7 +141,8 @@ impl AgentView {
 pub fn matching<'a>(agents: &'a [AgentView], name: &str) -> Vec<&'a AgentView> {
     // A phone adds capitals and a full stop, and has no key for the dot between the parts of a name.
     let plain = |text: &str| {
-        let words = text.split(|c: char| c.is_whitespace() || c == '·').filter(|word| !word.is_empty());
+        let words =
+            text.split(|c: char| c.is_whitespace() || "·-_".contains(c)).filter(|word| !word.is_empty());
         words.collect::<Vec<_>>().join(" ").trim_end_matches('.').to_lowercase()
     };
     let name = plain(name);
@@ -153,6 +158,7 @@ impl fmt::Display for ToolUse {
         f.write_str(&self.summary)?;
         f.write_str(match self.state {
             ToolState::Running => " (under way)",
+            ToolState::Waiting => " (waits for you)",
             ToolState::Failed => " (failed)",
             ToolState::Refused => " (refused)",
             ToolState::Done | ToolState::Unknown => "",

@@ -126,7 +126,7 @@ impl Session {
                     }
                 };
                 let state = format!("is stopping: no further tool call will start, {ending}.");
-                (state, calls(ToolState::Running), "This is still running, and is left to finish:")
+                (state, calls(ToolState::Running), "This is still running:")
             }
             Phase::Background => {
                 return format!(

@@ -46,6 +46,8 @@ pub struct Hub {
     pulse: Mutex<Time>,
     /// Is cancelled, as a signal, once this machine's monitor has reported its agents.
     has_heard_monitor: CancellationToken,
+    /// The same, once it has said what may be started here.
+    has_heard_offer: CancellationToken,
     stopping: CancellationToken,
     /// The hub's file lock. It is the last field, so that the store closes before another hub can start.
     _lock: std::fs::File,
@@ -65,6 +67,7 @@ impl Hub {
             last_call: Mutex::new(clock::now()),
             pulse: Mutex::new(clock::now()),
             has_heard_monitor: CancellationToken::new(),
+            has_heard_offer: CancellationToken::new(),
             stopping: CancellationToken::new(),
             home,
             _lock: lock,

@@ -98,7 +98,7 @@ impl<'a> Follower<'a> {
                 let locked = self.file.lock_politely().await;
                 if locked
                     .filter(|it| it.record.as_ref() == Some(&record))
-                    .is_some_and(|it| it.delete().is_ok())
+                    .is_some_and(|it| it.retire(&self.monitor.folder).is_ok())
                 {
                     break;
                 }

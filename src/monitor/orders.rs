@@ -24,7 +24,10 @@ const LINGER: Duration = minutes(1);
 /// What the orders call for besides being handed to the agents.
 enum Chore {
     Errand(Errand),
-    Launch(Launch),
+    Launch {
+        launch: Launch,
+        ahead: usize,
+    },
     /// The hub takes this agent to be running, and this machine has no record of it.
     Disown(AgentId),
 }
@@ -109,19 +112,21 @@ impl Monitor {
         let earlier = std::mem::replace(begun, errands.iter().map(|errand| errand.id.clone()).collect());
         let errands = errands.into_iter().filter(move |errand| !earlier.contains(&errand.id));
         let unknown = by_path.into_iter().filter(|(path, _)| !path.exists());
-        let launches = self.new_among(launches).into_iter().map(Chore::Launch);
+        let launches =
+            self.new_among(launches).into_iter().map(|(ahead, launch)| Chore::Launch { launch, ahead });
         errands.map(Chore::Errand).chain(launches).chain(unknown.map(|(_, (agent, _))| Chore::Disown(agent)))
     }
 
     /// If the hub does not get an errand's result, it tells the person that the machine has not answered.
     async fn carry_out(&self, chore: Chore) {
         match chore {
-            Chore::Launch(launch) => self.launch(launch).await,
+            Chore::Launch { launch, ahead } => self.launch(launch, ahead).await,
             Chore::Disown(agent) => drop(self.report(&agent, &self.machine.hostname, None).await),
             Chore::Errand(Errand { id, agent }) => {
-                let changes = match RecordFile::of(&self.folder, &agent).look().await {
+                let ended = || RecordFile::of_ended(&self.folder, &agent).read();
+                let changes = match RecordFile::of(&self.folder, &agent).look().await.or_else(ended) {
                     Some(record) => changes::in_full(&record).await.map_err(|error| error.to_string()),
-                    None => Err("It has ended.".into()),
+                    None => Err("It ended too long ago for farhail to know its repository.".into()),
                 };
                 let caller = Caller { agent, ..Caller::default() };
                 if let Err(error) = self.call(caller, ReportChanges { errand: id, changes }).await {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use crate::domain::activity::{Phase, Stopping};
 use crate::domain::time::{Time, hours};
 use crate::hosts::hook::{Hooks, Record};
-use crate::platform::clock;
 use crate::platform::process::Process;
+use crate::platform::{clock, os};
 
 /// An agent at work is looked at every few seconds, so a gap this long means that the machine was asleep.
 const NAP: Duration = Duration::from_secs(30);
@@ -52,6 +52,10 @@ impl Review {
             record.end_turn(&ending, Duration::ZERO, now);
         }
         if let Some(phase) = self.end(record, hooks, now) {
+            record
+                .task_host
+                .filter(|host| host.is_visible() && !host.has_ended())
+                .inspect(|host| os::end_group(host.pid));
             return record.end(phase, now);
         }
         self.follow_terminal(record, hooks);
@@ -96,7 +100,7 @@ impl Review {
         let patience = match activity.running_calls().next() {
             // Without a hook before each call, a long call cannot be told from a stall.
             _ if stall_after.is_zero() || activity.stopping == Stopping::Impossible => Duration::MAX,
-            _ if activity.alert.is_some() || !record.asking.is_empty() => Duration::MAX,
+            _ if activity.is_waiting() => Duration::MAX,
             Some(_) => stall_after.saturating_mul(CALL_PATIENCE),
             None => stall_after,
         };

@@ -47,30 +47,34 @@ impl Monitor {
         }
     }
 
-    /// The orders that have not been carried out before, by this monitor or by one that has died.
-    pub(super) fn new_among(&self, mut launches: Vec<Launch>) -> Vec<Launch> {
+    /// The orders that have not been carried out before, by this monitor or by one that has died. Each
+    /// comes with its place among all of them.
+    pub(super) fn new_among(&self, launches: Vec<Launch>) -> Vec<(usize, Launch)> {
         let folder = self.folder.launches();
         let mark = |launch: &Launch| folder.join(Digest::of(&launch.id).0);
         for old in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let _ = launches.iter().all(|launch| mark(launch) != old).then(|| fs::remove_file(old));
         }
-        launches.retain(|launch| File::create_new(mark(launch)).is_ok());
         launches
+            .into_iter()
+            .enumerate()
+            .filter(|(_, launch)| File::create_new(mark(launch)).is_ok())
+            .collect()
     }
 
-    pub(super) async fn launch(&self, launch: Launch) {
+    pub(super) async fn launch(&self, launch: Launch, ahead: usize) {
         let task = launch.id.clone();
-        if let Err(error) = self.spawn(launch).await {
+        if let Err(error) = self.spawn(launch, ahead).await {
             let _ =
                 self.call(Caller::default(), ReportStart { task, start: Err(format!("{error:#}")) }).await;
         }
     }
 
-    async fn spawn(&self, launch: Launch) -> anyhow::Result<()> {
+    async fn spawn(&self, launch: Launch, ahead: usize) -> anyhow::Result<()> {
         let at_work = self.mailboxes.borrow().values().filter(|mailbox| mailbox.is_busy_task.get()).count();
-        let starting = fs::read_dir(self.folder.launches())?.count();
+        // Each order that is ahead of this one is still starting.
         ensure!(
-            at_work + starting <= AT_ONCE,
+            at_work + ahead < AT_ONCE,
             "{AT_ONCE} tasks are at work on that machine, which is the most at once"
         );
         // A hub that has just started may still be waiting for the login shell.

@@ -27,6 +27,7 @@ pub(super) use task::dialect;
 pub static HOST: Host =
     Host { hooks: Some(&ClaudeCode), ..Host::new("claude-code", "Claude Code", folder, files) };
 
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// This permission rule lets the model call farhail's tools without a prompt.
 const ALLOW_RULE: &str = "mcp__farhail";
 /// A prompt that starts with one of these is Claude Code's own.
@@ -53,13 +54,15 @@ const EDIT_TOOLS: EditTools = EditTools {
 };
 
 fn folder() -> PathBuf {
-    from_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| in_home(".claude"))
+    from_variable(FOLDER_VARIABLE).unwrap_or_else(|| in_home(".claude"))
+}
+
+/// The file that lists MCP servers and trusted projects is beside the default folder, but inside a moved one.
+fn state_file(folder: &Path) -> PathBuf {
+    if folder == in_home(".claude") { in_home(".claude.json") } else { folder.join(".claude.json") }
 }
 
 fn files(folder: &Path, wiring: &Wiring) -> Files {
-    // The file that lists MCP servers is beside the default folder, but inside a moved one.
-    let servers =
-        if folder == in_home(".claude") { in_home(".claude.json") } else { folder.join(".claude.json") };
     // `LONG_WAIT` is left out on purpose. After 120 s Claude Code moves a call to the background, and
     // its result no longer counts as the person's approval.
     let entry = wiring.server(&[], json!({ "type": "stdio", "timeout": DAY * 1000, "alwaysLoad": true }));
@@ -90,7 +93,7 @@ fn files(folder: &Path, wiring: &Wiring) -> Files {
     });
 
     vec![
-        (servers, vec![Edit::Server { section: "mcpServers", entry }]),
+        (state_file(folder), vec![Edit::Server { section: "mcpServers", entry }]),
         (folder.join("settings.json"), settings),
     ]
 }
@@ -206,10 +209,6 @@ impl Hooks for ClaudeCode {
             "elicitation" => Dialog::AfterHook,
             _ => Dialog::Alongside,
         }
-    }
-
-    fn has_open(&self, conversation: &str) -> bool {
-        status::has_open(&folder(), conversation)
     }
 
     fn takes_context(&self, payload: &Payload) -> bool {

@@ -76,3 +76,13 @@ pub fn has_open(settings: &Path, conversation: &str) -> bool {
         files.filter_map(|file| serde_json::from_slice::<Owner>(&fs::read(file.path()).ok()?).ok());
     owners.any(|owner| owner.session_id == conversation && Process::with_id(owner.pid).is_some())
 }
+
+/// Whether the person has told Claude Code to trust this folder, or one that it is in.
+pub fn trusts(state_file: &Path, folder: &Path) -> bool {
+    let state: serde_json::Value =
+        fs::read(state_file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    folder
+        .ancestors()
+        .filter_map(Path::to_str)
+        .any(|folder| state["projects"][folder]["hasTrustDialogAccepted"] == true)
+}

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::ClaudeCode;
+use super::{ClaudeCode, FOLDER_VARIABLE, state_file, status};
 use crate::domain::activity::TurnEnd;
 use crate::domain::session::STOPPED;
 use crate::hosts::hook::{Decision, Ending, Event, Hooks, Payload, UserMessage};
-use crate::hosts::task::dialect::{Dialect, Keeping, Opening, Step, images, inert};
+use crate::hosts::install::folders::in_home;
+use crate::hosts::task::dialect::{Dialect, Keeping, Opening, Step, images, inert, unrelayed};
+use anyhow::ensure;
 
 const GREETING: &str = "greeting";
 /// The mode is named so that a default in the person's settings cannot skip the prompts.
@@ -17,18 +19,18 @@ const ARGUMENTS: &str = "--print --verbose --input-format stream-json --output-f
 
 struct Stream {
     conversation: String,
-    is_new: bool,
+    opening: Opening,
     /// The name and input of each call that is under way, by its id.
     calls: HashMap<String, (Value, Value)>,
     is_limited: bool,
 }
 
 pub fn dialect(opening: Opening) -> Box<dyn Dialect> {
-    let is_new = opening.conversation.is_none();
     let conversation = opening
         .conversation
+        .clone()
         .unwrap_or_else(|| uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string());
-    Box::new(Stream { conversation, is_new, calls: HashMap::new(), is_limited: false })
+    Box::new(Stream { conversation, opening, calls: HashMap::new(), is_limited: false })
 }
 
 /// The event that a hook would have had for this call.
@@ -71,9 +73,18 @@ impl Stream {
 }
 
 impl Dialect for Stream {
-    fn arguments(&self) -> Vec<String> {
-        let session = [if self.is_new { "--session-id" } else { "--resume" }, &self.conversation];
-        ARGUMENTS.split(' ').chain(session).map(Into::into).collect()
+    fn arguments(&self) -> anyhow::Result<Vec<String>> {
+        let moved = self.opening.variables.get(FOLDER_VARIABLE).filter(|folder| !folder.is_empty());
+        let settings = moved.map_or_else(|| in_home(".claude"), Into::into);
+        ensure!(!status::has_open(&settings, &self.conversation), "that session is still open at the desk");
+        let session = [
+            if self.opening.conversation.is_none() { "--session-id" } else { "--resume" },
+            &self.conversation,
+        ];
+        // Without an interface it does not ask whether to trust a folder, and would run the hooks in it.
+        let is_trusted = status::trusts(&state_file(&settings), &self.opening.folder);
+        let sources = ["--setting-sources", "user"].into_iter().filter(|_| !is_trusted);
+        Ok(ARGUMENTS.split(' ').chain(session).chain(sources).map(Into::into).collect())
     }
 
     fn greeting(&mut self) -> Value {
@@ -107,7 +118,11 @@ impl Dialect for Stream {
             "control_request" => {
                 let response =
                     json!({ "subtype": "error", "request_id": id, "error": "farhail does not offer this." });
-                vec![Step::Send(json!({ "type": "control_response", "response": response }))]
+                let kind = request["subtype"].as_str().unwrap_or_default();
+                vec![
+                    Step::Send(json!({ "type": "control_response", "response": response })),
+                    unrelayed(kind, request),
+                ]
             }
             "assistant" | "user" => {
                 self.is_limited = message["error"] == "rate_limit";

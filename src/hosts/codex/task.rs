@@ -11,7 +11,7 @@ use crate::hosts::convention::ToolCall;
 use crate::hosts::hook::request::{FileEdit, Fingerprint, Outline, Permission};
 use crate::hosts::hook::{Decision, Ending, Event, UserMessage};
 use crate::hosts::task::dialect::{
-    Dialect, Keeping, Opening, Requests, Step, image_type, refuse_unknown, response,
+    Dialect, Keeping, Opening, Requests, Step, image_type, refuse_unknown, response, unrelayed,
 };
 use crate::protocol::VERSION;
 
@@ -136,6 +136,7 @@ impl AppServer {
             }
         }
         edit.change.files.clone_from(&paths);
+        paths.extend(request["grantRoot"].as_str().map(Into::into));
         let rest = ToolCall::new(
             super::PATCH_TOOL,
             json!({ "reason": request["reason"], "grantRoot": request["grantRoot"] }),
@@ -146,8 +147,8 @@ impl AppServer {
 }
 
 impl Dialect for AppServer {
-    fn arguments(&self) -> Vec<String> {
-        vec!["app-server".into()]
+    fn arguments(&self) -> anyhow::Result<Vec<String>> {
+        Ok(vec!["app-server".into()])
     }
 
     fn greeting(&mut self) -> Value {
@@ -212,6 +213,9 @@ impl Dialect for AppServer {
                     event: Event::Prompt(Box::new(Questions::in_task(params.clone()))),
                     answer: Box::new(answer),
                 }]
+            }
+            method if !id.is_null() && (method.ends_with("Approval") || method.contains("elicitation")) => {
+                refuse_unknown(&message).into_iter().chain([unrelayed(method, params)]).collect()
             }
             _ => refuse_unknown(&message),
         })

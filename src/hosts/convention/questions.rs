@@ -20,6 +20,7 @@ pub struct Questions(pub Value);
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
+    #[serde(alias = "title")]
     question: String,
     #[serde(default, alias = "multiple")]
     multi_select: bool,
@@ -28,10 +29,23 @@ pub struct Question {
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    label: String,
-    #[serde(default)]
-    description: String,
+#[serde(untagged)]
+enum Choice {
+    Bare(String),
+    Described {
+        label: String,
+        #[serde(default)]
+        description: String,
+    },
+}
+
+impl Choice {
+    fn label_and_description(&self) -> (&str, &str) {
+        match self {
+            Self::Bare(label) => (label, ""),
+            Self::Described { label, description } => (label, description),
+        }
+    }
 }
 
 impl Questions {
@@ -77,16 +91,14 @@ impl Prompt for Questions {
 impl Question {
     pub fn field(&self, number: usize, count: usize) -> Field {
         let title = if count == 1 { "question".into() } else { format!("question {number} of {count}") };
-        let described = self.options.iter().filter(|choice| !choice.description.is_empty());
+        let options = self.options.iter().map(Choice::label_and_description);
+        let described = options.clone().filter(|(_, description)| !description.is_empty());
         let details: String =
-            described.map(|choice| format!("\n- **{}**: {}", choice.label, choice.description)).collect();
+            described.map(|(label, description)| format!("\n- **{label}**: {description}")).collect();
         let text = Text::markdown(format!("{}\n{details}", self.question));
         Field {
             content: Content { title: Some(title), ..Content::new(text) },
-            form: Form::new(
-                self.options.iter().map(|choice| choice.label.clone()).collect(),
-                self.multi_select,
-            ),
+            form: Form::new(options.map(|(label, _)| label.into()).collect(), self.multi_select),
             request: None,
         }
     }

@@ -75,6 +75,7 @@ impl ToolCall {
             paths: self.edit().map(|(_, path)| path.into()).into_iter().collect(),
             essence: self.essence(),
             suggestion: None,
+            is_foreign: self.tool.starts_with("mcp__"),
         }
     }
 

@@ -7,7 +7,7 @@ use super::contract::{Decision, Dialog};
 use super::request::Fingerprint;
 use super::{Hook, Result};
 use crate::client::{Inquiry, Presence, Session};
-use crate::domain::activity::ToolState;
+use crate::domain::activity::{ToolState, ToolUse};
 use crate::domain::form::{Answer, Form};
 use crate::domain::message::{Content, Priority};
 use crate::domain::presence::{HostEvent, HostEventKind};
@@ -51,10 +51,18 @@ impl Hook {
         let key = call.key(&self.scope());
         self.record.update(|record| {
             record.relayed.push(key.clone());
-            record.asking.push(key.clone());
+            record.activity.set_call(&key, ToolState::Waiting);
         });
         let verdict = self.ask_in_turn(&key, fields).await;
-        self.record.update(|record| record.asking.retain(|other| *other != key));
+        let is_refused = match &verdict {
+            Ok(Verdict::Answered(answers)) => answers[0].granted == Some(false),
+            verdict => matches!(verdict, Ok(Verdict::Stopped)),
+        };
+        self.record.update(|record| {
+            let is_own = |call: &&mut ToolUse| call.key == key && call.state == ToolState::Waiting;
+            let state = if is_refused { ToolState::Refused } else { ToolState::Running };
+            record.activity.calls.iter_mut().filter(is_own).for_each(|call| call.state = state);
+        });
         verdict
     }
 
@@ -90,7 +98,7 @@ impl Hook {
     /// Ends the tracking of a prompt whose `answers` the host is sure to take, since no event will say so.
     pub(in crate::hosts) async fn note_taken(&self, call: &Fingerprint, answers: &[Answer]) {
         let (scope, key) = (self.scope(), call.key(&self.scope()));
-        self.record.update(|record| record.activity.end_call(&key, ToolState::Done));
+        self.record.update(|record| record.activity.set_call(&key, ToolState::Done));
         if answers.iter().all(|answer| answer.granted != Some(false)) {
             let answers = answers.iter().map(|answer| answer.reply.text.clone()).collect();
             let _ = self.settle(Settle::Ran { scope, key, answers }).await;

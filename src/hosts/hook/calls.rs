@@ -60,7 +60,7 @@ impl Hook {
         let (scope, key) = (self.scope(), call.fingerprint.key(&self.scope()));
         let state = if has_failed { ToolState::Failed } else { ToolState::Done };
         let seen = self.record.update(|record| {
-            if !record.activity.end_call(&key, state) {
+            if !record.activity.set_call(&key, state) {
                 if !record.is_guarded {
                     record.activity.stopping = Stopping::Impossible;
                 }
@@ -91,7 +91,7 @@ impl Hook {
     pub(super) async fn tell_of_refusal(&self, call: &Outline, reason: &str) -> Result<()> {
         let key = call.fingerprint.key(&self.scope());
         let summary = self.record.update(|record| {
-            record.activity.end_call(&key, ToolState::Refused);
+            record.activity.set_call(&key, ToolState::Refused);
             call.summary(&record.project)
         });
         let Some(summary) = summary.filter(|_| self.is_heard()) else { return Ok(()) };
@@ -127,10 +127,6 @@ impl Hook {
     /// its parent at work.
     pub(super) fn note_halt(&self, record: &mut Record) {
         if self.hooks.halts_at_once() && self.scope().is_empty() && record.activity.phase.is_in_turn() {
-            // The host drops the calls that still wait for permission.
-            for key in std::mem::take(&mut record.asking) {
-                record.activity.end_call(&key, ToolState::Refused);
-            }
             record.end_turn(&Ending::new(TurnEnd::Aborted, ""), Default::default(), clock::now());
         }
     }

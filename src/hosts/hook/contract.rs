@@ -119,11 +119,6 @@ pub trait Hooks: Sync {
         None
     }
 
-    /// Tells whether the host's own files show this conversation to be open in some process.
-    fn has_open(&self, _conversation: &str) -> bool {
-        false
-    }
-
     /// Tells whether this end of a session is known to be the person's own doing.
     fn is_deliberate(&self, _payload: &Payload) -> bool {
         false

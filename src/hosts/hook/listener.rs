@@ -95,7 +95,7 @@ impl Hook {
         let session = self.session(Presence::Leased)?;
         while let Some(record) = self.record.read().filter(|record| record.listener == Process::own()) {
             let (activity, began) = (&record.activity, clock::now());
-            let window = self.settings().reply_window.map(|span| span.0);
+            let window = self.settings().reply_window.filter(|_| !self.is_task()).map(|span| span.0);
             let window =
                 window.or((resume == Resume::WhileAway).then_some(FROZEN_WINDOW)).unwrap_or(Duration::MAX);
             let window = window.min(self.hooks.longest_wait());

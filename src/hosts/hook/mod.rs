@@ -110,7 +110,7 @@ pub async fn run(
         event => matches!(event, Event::Other),
     };
     // A task's own process hears of every event from its host.
-    if is_idle || std::env::var_os(super::task::VARIABLE).is_some() {
+    if is_idle || super::task::runs_this_process() {
         return Ok(Output::default());
     }
     let hook = Hook::new(host.name, hooks, hooks.origin(&payload), payload)?;

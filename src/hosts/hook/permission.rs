@@ -11,7 +11,6 @@ use super::record::HeldRule;
 use super::request::{Permission, Suggestion};
 use super::{Hook, Result};
 use crate::client::Presence;
-use crate::domain::activity::ToolState;
 use crate::domain::form::{Answer, Choice, Effect, Form, Mode};
 use crate::domain::ids::RequestId;
 use crate::domain::message::Content;
@@ -51,7 +50,6 @@ impl Hook {
         } else {
             Ok(Verdict::TimedOut)
         };
-        let key = permission.fingerprint.key(&self.scope());
         let decision = match verdict {
             Ok(Verdict::Answered(answers)) => {
                 decide(&answers[0], None, self.hand_over_rule(&grants, &answers[0]))
@@ -71,9 +69,6 @@ impl Hook {
                 return undecided.map(|_| None);
             }
         };
-        if !matches!(decision, Decision::Allow { .. }) {
-            self.record.update(|record| record.activity.end_call(&key, ToolState::Refused));
-        }
         Ok(Some(decision))
     }
 

@@ -41,6 +41,8 @@ pub struct Record {
     pub host: Option<Process>,
     /// The host is farhail's own process for a task, which runs the real one.
     pub is_task: bool,
+    /// That real host, which must not outlive it.
+    pub task_host: Option<Process>,
     /// The process that waits to wake the agent when the person writes.
     pub listener: Option<Process>,
     pub transcript: Option<PathBuf>,
@@ -48,8 +50,6 @@ pub struct Record {
     pub transcript_start: u64,
     /// The keys of this turn's prompts that went to the hub, which has to hear what became of each.
     pub relayed: Vec<String>,
-    /// Those of them that are still open.
-    pub asking: Vec<String>,
     /// A hook has run before one of its tool calls. Hooks that an earlier farhail installed have none.
     pub is_guarded: bool,
     pub host_rules: Vec<HeldRule>,
@@ -104,11 +104,11 @@ impl Record {
             project: PathBuf::new(),
             host: None,
             is_task: false,
+            task_host: None,
             listener: None,
             transcript: None,
             transcript_start: 0,
             relayed: Vec::new(),
-            asking: Vec::new(),
             is_guarded: false,
             host_rules: Vec::new(),
             work: Work::default(),
@@ -172,7 +172,6 @@ impl Record {
         }
         activity.typed_at = (starter == Starter::Desk).then_some(now).or(activity.typed_at);
         activity.begin_turn(now);
-        self.asking.clear();
         self.transcript_start = self.transcript_length();
     }
 

@@ -6,9 +6,11 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::conversation::age;
 use super::record::Record;
 use crate::client::MonitorFolder;
 use crate::domain::ids::{AgentId, Digest};
+use crate::domain::limits;
 use crate::platform::os;
 
 #[derive(Clone)]
@@ -26,6 +28,10 @@ pub struct Locked {
 impl RecordFile {
     pub fn of(folder: &MonitorFolder, agent: &AgentId) -> Self {
         Self(folder.agents().join(Digest::of(agent).0))
+    }
+
+    pub fn of_ended(folder: &MonitorFolder, agent: &AgentId) -> Self {
+        Self(folder.ended_agents().join(Digest::of(agent).0))
     }
 
     pub fn at(path: PathBuf) -> Self {
@@ -110,6 +116,15 @@ impl Locked {
         self.file.rewind()?;
         self.file.write_all(&bytes)?;
         self.file.set_len(bytes.len() as u64)
+    }
+
+    /// Moves the record among those of ended agents, and clears the old ones there.
+    pub fn retire(self, folder: &MonitorFolder) -> io::Result<()> {
+        let ended =
+            fs::read_dir(folder.ended_agents()).into_iter().flatten().flatten().map(|entry| entry.path());
+        ended.filter(|path| age(path) > Some(limits::OPEN_FOR)).for_each(|path| drop(fs::remove_file(path)));
+        fs::rename(&self.path, folder.ended_agents().join(self.path.file_name().unwrap_or_default()))
+            .or_else(|_| self.delete())
     }
 
     pub fn delete(self) -> io::Result<()> {

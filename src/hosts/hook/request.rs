@@ -25,6 +25,8 @@ pub struct Permission {
     /// The input without what only comments on the call. Two calls with the same one do the same.
     pub essence: Value,
     pub suggestion: Option<Suggestion>,
+    /// The tool is not known to be the host's own.
+    pub is_foreign: bool,
 }
 
 /// What the host's own dialog offers to allow from now on.
@@ -92,7 +94,7 @@ impl Permission {
     /// The rest of the input, as lines of `name: value`.
     fn arguments(&self, project: &str) -> String {
         // To a host's own tools an empty or false value means nothing. To another server's it may mean much.
-        let is_foreign = self.fingerprint.tool.starts_with(MCP);
+        let is_foreign = self.is_foreign;
         let (mut lines, mut empty) = (Vec::new(), Vec::new());
         for (name, value) in &self.other_input {
             match value {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::contract::{Decision, Dialog, Hooks, Output, Resume};
-use super::event::{Event, Origin};
+use super::event::{Ending, Event, Origin};
 use super::payload::Payload;
 use super::records::RecordFile;
 use super::{Duty, Hook, Result};
@@ -14,7 +14,7 @@ use crate::domain::ids::{AgentId, RequestId};
 use crate::domain::inbound::{About, InboxItem};
 use crate::platform::clock;
 use crate::platform::process::Process;
-use crate::protocol::ReportStart;
+use crate::protocol::{Acknowledge, ReportStart};
 
 pub struct TaskHooks;
 
@@ -52,6 +52,13 @@ pub struct UserMessage {
     /// It ends with the path of each file.
     pub text: String,
     pub files: Vec<PathBuf>,
+    handed: Acknowledge,
+}
+
+impl From<String> for UserMessage {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
 }
 
 pub struct TaskAgent(Hook);
@@ -101,8 +108,21 @@ impl TaskAgent {
             .flat_map(|item| &item.reply.files)
             .map(|file| hook.home.file(file))
             .collect();
-        hook.session(Presence::Passing)?.acknowledge(handover.handed).await;
-        Ok(Some(UserMessage { text, files }))
+        Ok(Some(UserMessage { text, files, handed: handover.handed }))
+    }
+
+    /// Marks the message as read, now that `host` is there to be given it.
+    pub async fn hand_over(&self, message: &UserMessage, host: Option<Process>) {
+        self.0.record.update(|record| record.task_host = host);
+        if let Ok(session) = self.0.session(Presence::Passing) {
+            session.acknowledge(message.handed.clone()).await;
+        }
+    }
+
+    /// Ends the turn in a way that offers no retry, because this process is about to end.
+    pub async fn give_up(&self, ending: Ending) {
+        self.0.record.update(|record| record.set_listener(None));
+        self.take(Event::TurnEnded(ending)).await;
     }
 
     /// Handles an event as a hook would. Returns the decision, if the event is a prompt and there is one.

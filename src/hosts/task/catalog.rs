@@ -79,7 +79,7 @@ impl Startable {
                 .env("PWD", folder);
             command
                 .envs(self.variables.iter().copied())
-                .env(super::VARIABLE, "1")
+                .env(super::VARIABLE, std::process::id().to_string())
                 .env(home::VARIABLE, home.path());
             command
         };

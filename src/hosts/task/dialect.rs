@@ -1,5 +1,6 @@
 //! What a host has to provide to be run as a task. A dialect does no input or output of its own.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -7,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::hosts::hook::request::{Fingerprint, Outline};
 use crate::hosts::hook::{Decision, Ending, Event, UserMessage};
 
 /// Models' APIs refuse a larger image. The host can still open it by its path.
@@ -18,12 +20,14 @@ pub struct Opening {
     pub folder: PathBuf,
     /// Absent for a new one.
     pub conversation: Option<String>,
+    /// The environment that the host will have.
+    pub variables: BTreeMap<String, String>,
 }
 
 pub trait Dialect {
-    /// What follows the command's own words.
-    fn arguments(&self) -> Vec<String> {
-        Vec::new()
+    /// What follows the command's own words. The error says why the host must not be started.
+    fn arguments(&self) -> anyhow::Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// The first message. The exchange that it begins leads to [`Step::Opened`].
@@ -95,6 +99,20 @@ pub fn refuse_unknown(message: &Value) -> Vec<Step> {
     Vec::from_iter(
         is_request.then(|| Step::Send(json!({ "jsonrpc": "2.0", "id": message["id"], "error": error }))),
     )
+}
+
+/// The step that tells the person of a request for them that farhail has refused, since no card could show it.
+pub fn unrelayed(kind: &str, request: &Value) -> Step {
+    let fingerprint = Fingerprint { tool: kind.into(), stable_input: request.clone() };
+    let call = Outline {
+        fingerprint,
+        command: None,
+        subject: request["message"].as_str().unwrap_or_default().into(),
+    };
+    Step::Tell(Event::ToolRefused {
+        call,
+        reason: "A task cannot answer this. It can be done at the desk.".into(),
+    })
 }
 
 pub fn no_answer() -> Decision {

@@ -10,8 +10,16 @@ mod opencode;
 mod runner;
 mod wire;
 
+use crate::platform::process::Process;
+
 pub use catalog::Startable;
 pub use runner::{Brief, run, try_out};
 
-/// Is set for a task's host, so that the hooks which are installed in it stand aside.
-pub const VARIABLE: &str = "FARHAIL_TASK";
+/// Gives a task's host the id of the task's process, so that the hooks which are installed in it stand aside.
+const VARIABLE: &str = "FARHAIL_TASK";
+
+/// The variable alone does not tell. A daemon that a task has started passes it on long after the task.
+pub fn runs_this_process() -> bool {
+    std::env::var(VARIABLE)
+        .is_ok_and(|id| Process::ancestors().any(|ancestor| ancestor.pid.to_string() == id))
+}

@@ -19,7 +19,16 @@ pub async fn asking_rules(mut program: Command) -> anyhow::Result<String> {
     let printed = child::run(program.args(["debug", "config"]), b"", minutes(1)).await;
     let printed = printed.map_err(|error| anyhow::anyhow!("`opencode debug config` {error}"))?;
     let settings: Value = serde_json::from_slice(&printed).context("opencode's settings cannot be read")?;
+    // An agent's own rules come after all others, so nothing can make it ask.
+    let agent = settings["default_agent"].as_str().unwrap_or("build");
+    let own = &settings["agent"][agent]["permission"];
+    let is_unasked = allows_all(own) || ASKED.iter().any(|tool| allows_all(&own[tool]));
+    anyhow::ensure!(!is_unasked, "opencode's setting agent.{agent}.permission lets it work without asking");
     Ok(rules_over(&settings["permission"]).to_string())
+}
+
+fn allows_all(rule: &Value) -> bool {
+    rule == "allow" || rule.get("*").is_some_and(allows_all)
 }
 
 /// A key that is there already would keep its early place, so each gets stars, which change no match.
@@ -27,7 +36,7 @@ fn rules_over(own: &Value) -> Value {
     let mut rules: Map<_, _> = ASKED.iter().map(|tool| (format!("{tool}*"), "ask".into())).collect();
     let own = own.as_object().cloned().unwrap_or_else(|| Map::from_iter([("*".into(), own.clone())]));
     for (tool, mut rule) in
-        own.into_iter().filter(|(tool, rule)| !rule.is_null() && (tool != "*" || rule != "allow"))
+        own.into_iter().filter(|(tool, rule)| !rule.is_null() && (tool != "*" || !allows_all(rule)))
     {
         let for_any = if rule.is_object() { rule.get_mut("*") } else { Some(&mut rule) };
         if let Some(action) = for_any.filter(|action| ASKED.contains(&tool.as_str()) && *action == "allow") {

@@ -1,6 +1,6 @@
 //! The life of one task: open its session, run a turn for each message, and end when it is long idle.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -16,7 +16,6 @@ use crate::config::TaskSettings;
 use crate::domain::activity::TurnEnd;
 use crate::domain::task::Launch;
 use crate::domain::time::{hours, minutes};
-use crate::hosts::Host;
 use crate::hosts::hook::{Ending, Event, RecordFile, TaskAgent, UserMessage};
 use crate::platform::clock;
 use crate::platform::home::Home;
@@ -70,7 +69,7 @@ pub async fn run(home: Home, Brief { launch, login }: Brief) -> anyhow::Result<(
         }
     };
     let served = tokio::select! {
-        served = task.serve(&agent, launch) => served,
+        served = task.serve(client.home(), &agent, launch) => served,
         _ = interrupts.next() => Ok(()),
     };
     task.close().await;
@@ -94,14 +93,14 @@ pub async fn try_out(host: &Startable, login: &Login) -> anyhow::Result<()> {
 impl Task {
     async fn start(client: &Client, launch: &Launch, login: Login) -> anyhow::Result<(Self, TaskAgent)> {
         let (settings, folder) = (TaskSettings::of(client.home()), PathBuf::from(&launch.folder));
-        ensure!(settings.allows(&folder), "{} is not a folder that tasks.folders lists", folder.display());
+        ensure_listed(&settings, &folder)?;
         let host = Startable::all(&settings).into_iter().find(|host| host.name == launch.host);
         let host = host
             .with_context(|| format!("{:?} is not a host that farhail or tasks.hosts knows", launch.host))?;
         let (agent, conversation) = launch.resume.clone().map(|it| (it.agent, it.conversation)).unzip();
         if let Some(id) = &conversation {
             ensure!(is_plain_id(id), "that session's id is not one that a host can be given");
-            ensure!(!is_open(client, &host.name, id), "that session is still open at the desk");
+            ensure!(!is_open(client, id), "that session is still open at the desk");
         }
         let mut task =
             Self { host, folder, login, conversation: conversation.unwrap_or_default(), running: None };
@@ -110,21 +109,22 @@ impl Task {
         Ok((task, agent))
     }
 
-    async fn serve(&mut self, agent: &TaskAgent, launch: Launch) -> anyhow::Result<()> {
+    async fn serve(&mut self, home: &Home, agent: &TaskAgent, launch: Launch) -> anyhow::Result<()> {
         if !agent.report_start(launch.id, self.at_desk()).await? {
             return Ok(());
         }
-        // A message that no host could be given goes along with the next.
-        let mut unsent = UserMessage::default();
         loop {
             let message = tokio::select! {
                 message = agent.next_message() => message?,
                 () = self.rest(agent) => None,
             };
             let Some(message) = message else { return Ok(()) };
-            unsent.text = format!("{}\n\n{}", unsent.text, message.text).trim().into();
-            unsent.files.extend(message.files);
-            let ending = self.turn(agent, &mut unsent).await;
+            if let Err(error) = self.reopen(home).await {
+                // The message stays unread, so the person is offered to resume the session for it.
+                agent.give_up(Ending::new(TurnEnd::Failed, format!("{error:#}"))).await;
+                return Ok(());
+            }
+            let ending = self.turn(agent, &message).await;
             if !agent.is_own() {
                 return Ok(());
             }
@@ -157,9 +157,13 @@ impl Task {
             return Ok(self.running.insert(running));
         }
         let conversation = Some(self.conversation.clone()).filter(|id| !id.is_empty());
-        let mut dialect = (self.host.dialect)(Opening { folder: self.folder.clone(), conversation });
+        let mut dialect = (self.host.dialect)(Opening {
+            folder: self.folder.clone(),
+            conversation,
+            variables: self.login.variables.clone(),
+        });
         let mut command = self.host.command(&self.folder, &self.login).await?;
-        command.args(dialect.arguments());
+        command.args(dialect.arguments()?);
         let mut wire = Wire::start(&self.host.name, command, self.login.umask)?;
         wire.send(dialect.greeting());
         let opening = async {
@@ -181,6 +185,12 @@ impl Task {
         ensure!(!conversation.is_empty(), "{} gave its session no id", self.host.name);
         self.conversation = conversation;
         Ok(self.running.insert(Running { wire, dialect, keeping, has_history: false }))
+    }
+
+    /// The settings may have changed since the task began.
+    async fn reopen(&mut self, home: &Home) -> anyhow::Result<()> {
+        ensure_listed(&TaskSettings::of(home), &self.folder)?;
+        self.open().await.map(drop)
     }
 
     async fn close(&mut self) {
@@ -210,13 +220,13 @@ impl Task {
     }
 
     /// Gives the host `message`, and follows the turn to its end. After an error the host is of no more use.
-    async fn turn(&mut self, agent: &TaskAgent, message: &mut UserMessage) -> anyhow::Result<Ending> {
+    async fn turn(&mut self, agent: &TaskAgent, message: &UserMessage) -> anyhow::Result<Ending> {
         let Running { wire, dialect, has_history, .. } = self.open().await?;
         if agent.is_stopped() {
-            *message = UserMessage::default();
             return Ok(Ending::new(TurnEnd::Aborted, ""));
         }
-        wire.send(dialect.prompt(&std::mem::take(message)));
+        agent.hand_over(message, wire.process()).await;
+        wire.send(dialect.prompt(message));
         *has_history = true;
         let mut prompts = FuturesUnordered::new();
         let (mut glances, mut has_spoken, mut stopped_at) = (tokio::time::interval(BUSY_GLANCE), false, None);
@@ -261,17 +271,22 @@ impl Task {
     }
 }
 
+fn ensure_listed(settings: &TaskSettings, folder: &Path) -> anyhow::Result<()> {
+    ensure!(settings.allows(folder), "{} is not a folder that tasks.folders lists", folder.display());
+    Ok(())
+}
+
 /// An id becomes an argument of the host's, and must not pass for an option.
 fn is_plain_id(id: &str) -> bool {
     id.starts_with(|c: char| c.is_ascii_alphanumeric())
 }
 
-fn is_open(client: &Client, host: &str, conversation: &str) -> bool {
+fn is_open(client: &Client, conversation: &str) -> bool {
     let folder = client.monitor_folder();
     let mut records = RecordFile::all(&folder).filter_map(|file| file.read());
     records.any(|it| {
         it.conversation == conversation
             && !it.activity.phase.has_ended()
             && it.host.is_none_or(|host| !host.has_ended())
-    }) || Host::named(host).and_then(|host| host.hooks).is_some_and(|hooks| hooks.has_open(conversation))
+    })
 }

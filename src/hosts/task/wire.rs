@@ -13,6 +13,7 @@ use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 use crate::domain::text::excerpt;
 use crate::platform::child::Supervised;
+use crate::platform::process::Process;
 use crate::platform::{clock, os};
 
 /// A line can hold a tool's whole output, or an image.
@@ -57,6 +58,10 @@ impl Wire {
         );
         let (name, stderr) = (name.to_owned(), child.stderr.take());
         Ok(Self { name, process, outbox: Some(outbox), stdout, stderr, remarks: Vec::new(), stray_lines: 0 })
+    }
+
+    pub fn process(&self) -> Option<Process> {
+        Process::with_id(self.process.child.id()?)
     }
 
     pub fn send(&self, message: Value) {

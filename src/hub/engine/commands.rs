@@ -4,7 +4,7 @@ use super::menus::NOT_MAIN;
 use super::{Result, Transaction};
 use crate::domain::ids::{AgentId, PostId};
 use crate::domain::inbound::{Command, Reply};
-use crate::domain::menu::{Menu, Wish};
+use crate::domain::menu::{Menu, MenuEntry, Wish};
 use crate::domain::message::Origin;
 use crate::domain::presence::{AWAY, BACK};
 use crate::domain::roster::{self, AgentState, AgentView};
@@ -13,8 +13,7 @@ use crate::domain::text::excerpt;
 const HELP: &str = "Agents' messages and questions arrive here. To answer one, tap a button, reply to it, or \
     start with its #code. To write to an agent, reply to any of its messages. If this chat keeps / for \
     itself, start a command with ! instead.";
-const UNKNOWN: &str =
-    "That is not a command that farhail knows. To send it as an answer, put the question's #code first.";
+const UNKNOWN: &str = "That is not a command that farhail knows; /help lists them. To send it as an answer, put the question's #code first.";
 
 impl Transaction<'_> {
     pub(super) fn obey(
@@ -49,6 +48,9 @@ impl Transaction<'_> {
         {
             return self.fulfil(wish_for(agent), origin, reply);
         }
+        if let Some(agent) = self.agent_numbered(name, origin)? {
+            return self.fulfil(wish_for(agent), origin, reply);
+        }
         let mut agents = self.roster()?;
         // An agent that has ended often shares its name with the one that was started in its place.
         let is_running = |agent: &AgentView| agent.state != AgentState::Ended;
@@ -64,11 +66,25 @@ impl Transaction<'_> {
             ),
             found => ("Which agent?".to_owned(), found),
         };
+        let typed = reply.text.split_whitespace().next().unwrap_or_default();
+        let question = format!("{question} Tap one, or type its number, as in “{typed} 1”.");
         let (lines, mut entries) = self.numbered(candidates, wish_for);
         entries.extend(
             (command == Command::Stop && entries.len() > 1).then(|| Wish::StopAll.labelled("Stop all")),
         );
         self.show_list(origin, &[vec![question], lines].concat(), "", Menu::of(entries))
+    }
+
+    /// The agent that has this number in the latest list of agents in this chat.
+    fn agent_numbered(&self, name: &str, origin: &Origin) -> Result<Option<AgentId>> {
+        let Ok(number) = name.trim_end_matches('.').parse::<usize>() else { return Ok(None) };
+        let is_list = |entries: &Vec<MenuEntry>| {
+            entries
+                .first()
+                .is_some_and(|first| first.label.starts_with("1. ") && first.wish.agent().is_some())
+        };
+        let list = self.store.latest_menus(&origin.place)?.into_iter().find(is_list).unwrap_or_default();
+        Ok(number.checked_sub(1).and_then(|at| list.get(at)?.wish.agent().cloned()))
     }
 
     /// The agent whose message a command quotes, or in whose thread it was written.

@@ -8,18 +8,13 @@ use crate::domain::menu::Wish;
 use crate::domain::message::{Content, Origin};
 use crate::hub::store::StoredErrand;
 
-const PATIENCE: Duration = Duration::from_secs(45);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 impl Transaction<'_> {
     pub(super) fn ask_for_diff(&mut self, agent: &AgentId, origin: &Origin) -> Result<()> {
         let Some(session) = self.session_to_show(agent, origin)? else { return Ok(()) };
         let (name, machine) = (&session.agent.name, &session.machine.name);
-        if session.activity.phase.has_ended() {
-            return self.tell(
-                Some(origin),
-                format!("{name} has ended, so farhail no longer follows its repository."),
-            );
-        } else if session.machine.is_out_of_reach() {
+        if session.machine.is_out_of_reach() {
             return self
                 .tell(Some(origin), format!("{machine} is out of reach, so there is no diff of {name}."));
         }

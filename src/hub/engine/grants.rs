@@ -8,6 +8,7 @@ use crate::domain::inbound::Person;
 use crate::domain::menu::{Menu, Wish};
 use crate::domain::message::{Agent, Origin};
 use crate::domain::question::Question;
+use crate::domain::session::Link;
 use crate::domain::text::Unit;
 use crate::protocol::{ErrorCode, GrantView};
 
@@ -81,8 +82,11 @@ impl Transaction<'_> {
         self.store.remove_grant(agent, key)?;
         self.changed.push(Topic::Orders);
         let (name, covers) = (self.agent(agent)?.name, grant.offer.covers);
-        Ok(match self.store.session(agent)?.filter(|session| session.machine.is_out_of_reach()) {
-            Some(session) => format!("Revoked for {name}, once {} is back: {covers}", session.machine.name),
+        Ok(match self.store.session(agent)?.filter(|session| session.machine.link != Link::Here) {
+            Some(session) => format!(
+                "Revoked for {name}, from the moment that {} hears of it: {covers}",
+                session.machine.name
+            ),
             None => format!("Revoked for {name}: {covers}"),
         })
     }

@@ -100,10 +100,19 @@ impl Transaction<'_> {
 
     /// Takes back what the person wrote before `time` and the agent has not read, and tells them `why`.
     pub(super) fn take_back_unread(&mut self, agent: &Agent, time: Time, why: &str) -> Result<()> {
+        self.take_back(agent, |item| item.reply.at < time, why)
+    }
+
+    pub(super) fn take_back(
+        &mut self,
+        agent: &Agent,
+        is_moot: impl Fn(&InboxItem) -> bool,
+        why: &str,
+    ) -> Result<()> {
         for entry in self.store.unread_entries(&agent.id, Shelf::Messages)? {
             let InboxItem { reply, about } = &entry.item;
             let is_the_persons = !matches!(about, About::Bounce | About::Retry);
-            if entry.agent.is_none() || !self.is_shown(&entry) || !is_the_persons || reply.at >= time {
+            if entry.agent.is_none() || !self.is_shown(&entry) || !is_the_persons || !is_moot(&entry.item) {
                 continue;
             }
             self.store.mark_read(entry.id, &agent.id, Shelf::Messages)?;

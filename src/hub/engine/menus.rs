@@ -47,6 +47,9 @@ impl Transaction<'_> {
         if wish.steers() && !self.may_steer(&origin.place)? {
             return self.tell(Some(origin), NOT_MAIN);
         }
+        if wish.starts_a_task() && self.doubts_late_tap(&wish, origin, reply)? {
+            return Ok(());
+        }
         match wish {
             Wish::Agents => self.show_agents(origin),
             Wish::Pending => self.show_pending(origin),

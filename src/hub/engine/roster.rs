@@ -76,8 +76,7 @@ impl Transaction<'_> {
         let is_busy = matches!(view.state, AgentState::Working | AgentState::Waiting | AgentState::Stalled);
         let entries = [
             has_hooks.then(|| Wish::Log(agent.clone()).labelled("Log")),
-            (has_hooks && view.state != AgentState::Ended)
-                .then(|| Wish::Diff(agent.clone()).labelled("Diff")),
+            has_hooks.then(|| Wish::Diff(agent.clone()).labelled("Diff")),
             (has_hooks && is_busy).then(|| Wish::Stop(agent.clone()).labelled("Stop")),
             (view.state == AgentState::Waiting).then(|| Wish::Pending.labelled("Pending")),
         ];
@@ -127,9 +126,11 @@ impl Transaction<'_> {
 
     /// The buttons under an agent's log or diff. `other` leads to the other of the two.
     pub(super) fn menu_beside(&self, session: &Session, other: MenuEntry) -> Menu {
-        let other = (!session.activity.phase.has_ended()).then_some(other);
         let stop = session.is_busy().then(|| Wish::Stop(session.agent.id.clone()).labelled("Stop"));
-        Menu::about(&session.agent.id, other.into_iter().chain(stop).chain([Wish::Agents.labelled("Agents")]))
+        Menu::about(
+            &session.agent.id,
+            [other].into_iter().chain(stop).chain([Wish::Agents.labelled("Agents")]),
+        )
     }
 
     pub(super) fn show_pending(&mut self, origin: &Origin) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::domain::activity::{Activity, Phase, TurnEnd};
 use crate::domain::card::SETTLED_AT_DESK;
 use crate::domain::ids::{AgentId, ClientId, Digest, RequestId};
 use crate::domain::inbound::{About, Shelf};
+use crate::domain::menu::Wish;
 use crate::domain::message::{Content, Kind};
 use crate::domain::news::News;
 use crate::domain::presence::{HostEvent, HostEventKind};
@@ -125,8 +126,10 @@ impl Transaction<'_> {
         // Trouble is never held at the desk: a person who is typing elsewhere would not see it there.
         if activity.phase != before.phase
             && !(activity.phase == Phase::Stalled && self.is_asking(&caller.agent.id)?)
-            && let Some(news) = session.news_of_phase(self.now)
+            && let Some(mut news) = session.news_of_phase(self.now)
         {
+            let resume = self.resumption(&caller.agent.id)?.map(|_| Wish::Resume(caller.agent.id.clone()));
+            news.menu.entries.extend(resume.map(|wish| wish.labelled("Resume")));
             self.post_news(caller, news, None)?;
         } else if activity.is_detached && !before.is_detached && activity.phase.is_in_turn() {
             self.post_news(caller, session.news_of_detachment(), None)?;

@@ -12,7 +12,7 @@ use crate::domain::ids::{AccountId, AgentId, MachineId, RequestId};
 use crate::domain::inbound::{About, Act, Command, Disposition, InboxItem, Reply};
 use crate::domain::limits;
 use crate::domain::menu::{Menu, MenuEntry, Wish};
-use crate::domain::message::{Content, Origin};
+use crate::domain::message::{Agent, Content, Origin};
 use crate::domain::session::Machine;
 use crate::domain::task::{self, Choices, Launch, Offer, Resumed};
 use crate::domain::text::{Text, excerpt};
@@ -93,7 +93,7 @@ impl Transaction<'_> {
         self.changed.push(Topic::Timers);
         let age = self.now.since(reply.at);
         if age > FRESH {
-            let question = format!("You asked for this {} ago. Is it still wanted?", roughly(age));
+            let question = still_wanted(age);
             return self.ask_about(
                 &task,
                 &question,
@@ -222,6 +222,26 @@ impl Transaction<'_> {
         Ok(is_offered.then_some((machine, launch)))
     }
 
+    pub(super) fn latest_resumable(&self) -> Result<Option<Agent>> {
+        let mut sessions = self.store.sessions_alive_after(self.now - limits::OPEN_FOR)?;
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.skew.correct(session.activity.since)));
+        for session in sessions.into_iter().take(20) {
+            if self.resumption(&session.agent.id)?.is_some() {
+                return Ok(Some(session.agent));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Asks again if the tap on `wish` has waited long in the chat service's queue. Returns whether it did.
+    pub(super) fn doubts_late_tap(&mut self, wish: &Wish, origin: &Origin, tap: &Reply) -> Result<bool> {
+        let age = self.now.since(tap.at);
+        if age > FRESH {
+            self.show_list(origin, &[still_wanted(age)], "", Menu::of([wish.clone().labelled("Start")]))?;
+        }
+        Ok(age > FRESH)
+    }
+
     /// What the person has written is in the agent's inbox already.
     pub(super) fn resume_agent(&mut self, agent: &AgentId, origin: &Origin, tap: &Reply) -> Result<()> {
         let (offers, name) = (self.offers_for(origin)?, self.agent(agent)?.name);
@@ -235,6 +255,10 @@ impl Transaction<'_> {
         if self.store.launches_on(&machine.id, self.now)?.iter().any(|other| other.resume == launch.resume) {
             return Ok(());
         }
+        // Whoever may not start an agent must not supply its first prompt either.
+        let is_anothers =
+            |item: &InboxItem| item.reply.origin.as_ref().is_some_and(|it| it.place != origin.place);
+        self.take_back(&self.agent(agent)?, is_anothers, "it was resumed from another chat")?;
         let reply = Reply { text: String::new(), origin: Some(origin.clone()), ..tap.clone() };
         self.order(StoredTask { id: launch.id.clone(), reply, order: None }, machine, launch)
     }
@@ -272,6 +296,9 @@ impl Transaction<'_> {
         } else {
             "Started. Reply to this with its task."
         };
+        // The person sees what was taken for the task, once the words for its folder and host are off.
+        let task =
+            (!reply.text.is_empty()).then(|| format!("\n{}", Text::code(&excerpt(&reply.text, 200)).source));
         if has_task {
             let item = InboxItem { reply, about: About::Nothing };
             self.store.add_entry(
@@ -287,7 +314,8 @@ impl Transaction<'_> {
         }
         let at_desk =
             at_desk.map(|command| format!("\nTo continue at the desk:\n{}", Text::code(&command).source));
-        let body = Text::markdown(format!("{what}{}", at_desk.unwrap_or_default()));
+        let body =
+            Text::markdown(format!("{what}{}{}", task.unwrap_or_default(), at_desk.unwrap_or_default()));
         let entries =
             [Wish::Log(agent.id.clone()).labelled("Log"), Wish::Stop(agent.id.clone()).labelled("Stop")];
         let Some(origin) = origin else { return Ok(true) };
@@ -295,6 +323,10 @@ impl Transaction<'_> {
         let card = self.show_menu(&origin, content, Menu::about(&agent.id, entries))?;
         Ok(self.store.add_call_id(id, card).map(|_| true)?)
     }
+}
+
+fn still_wanted(age: Duration) -> String {
+    format!("You asked to start an agent {} ago. Is it still wanted?", roughly(age))
 }
 
 /// The listed folders that `choices` leave open.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::chats::RETIRED;
 use super::{Result, Transaction};
 use crate::domain::arrival::{Arrival, Trace};
-use crate::domain::chooser::Chooser;
+use crate::domain::chooser::{Chooser, Target};
 use crate::domain::ids::{Code, MessageId};
 use crate::domain::inbound::{About, Context, Disposition, Part, Reply};
 use crate::domain::message::{Agent, Kind, Origin, Place};
@@ -45,7 +45,11 @@ impl Transaction<'_> {
                 self.store.chooser(chooser)?.map(|chooser| self.choose(chooser, index)).transpose()?;
                 Disposition::Handled
             }
-            Route::AskWhich { doubt, options, text } => {
+            Route::AskWhich { doubt, mut options, text } => {
+                // Where a message cannot be quoted, this is the only way to write to an agent that has ended.
+                if options.contains(&Target::NextAgent) && self.may_steer(place)? {
+                    options.splice(..0, self.latest_resumable()?.map(Target::Inbox));
+                }
                 return Ok((self.ask_which(Reply { text, ..reply }, options)?, Some(doubt)));
             }
             Route::Refuse(refusal) => self.refuse(&reply, explain(refusal))?,

@@ -58,6 +58,7 @@ impl Serve for ForAgent<AwaitOrders> {
         })?;
         if caller.realm().is_none() {
             hub.has_heard_monitor.cancel();
+            call.offer.iter().for_each(|_| hub.has_heard_offer.cancel());
         }
         let deadline = clock::now() + call.hold().min(LONGEST_HOLD);
         let watching = hub.watch(vec![Topic::Orders], Some(deadline), |tx, is_last| {

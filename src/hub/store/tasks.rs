@@ -31,7 +31,7 @@ impl Tx<'_> {
     }
 
     pub fn launches_on(&self, machine: &MachineId, now: Time) -> Result<Vec<Launch>> {
-        let sql = "SELECT launch FROM tasks WHERE machine = ? AND due_at > ?";
+        let sql = "SELECT launch FROM tasks WHERE machine = ? AND due_at > ? ORDER BY rowid";
         self.all(sql, params![machine, now], |row| json(row, "launch"))
     }
 

@@ -27,6 +27,8 @@ use crate::protocol::{self, ErrorCode};
 const POST_WAIT: Duration = Duration::from_secs(2);
 /// How long a message waits for its sender's previous one. They keep their order unless that one is slow.
 const ORDER_WAIT: Duration = Duration::from_millis(700);
+/// How long `/new` waits for a hub that has just started to learn what its own machine may start.
+const OFFER_WAIT: Duration = Duration::from_secs(12);
 /// An event that fails this often, though the store can be written, is set aside.
 const ATTEMPTS: u32 = 3;
 
@@ -149,6 +151,7 @@ pub async fn prepare(hub: &Hub, connection: &Connection, arrival: &Arrival, allo
             Ok(())
         }
         Act::Command(..) | Act::Tap(_) if allowed && hub.transact(|tx| tx.could_start_a_task(arrival))? => {
+            clock::within(OFFER_WAIT, hub.has_heard_offer.cancelled()).await;
             let is_guarded = connection.channel.needs_login().await.unwrap_or(false);
             hub.transact(|tx| tx.note_guard(&connection.id, is_guarded))
         }

@@ -303,6 +303,12 @@ impl Drop for Group {
     }
 }
 
+/// Asks the process group that `leader` leads to end, which lets it end what it has started elsewhere.
+pub fn end_group(leader: u32) {
+    let _ =
+        Pid::from_raw(leader as i32).map(|leader| rustix::process::kill_process_group(leader, Signal::TERM));
+}
+
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o700))
 }

@@ -219,6 +219,9 @@ pub fn hold_awake(is_held: bool) {
     };
 }
 
+/// A group is a job here, which ends with the process that made it.
+pub fn end_group(_leader: u32) {}
+
 pub const USUAL_UMASK: u32 = 0;
 
 pub fn set_umask(_mask: u32) -> u32 {

@@ -1,5 +1,7 @@
 //! A tool call in the Agent Client Protocol, which arrives as a series of updates.
 
+use std::path::Path;
+
 use agent_client_protocol_schema::v1::{
     ContentBlock, Diff, ToolCall as Described, ToolCallContent, ToolCallId, ToolCallStatus,
     ToolCallUpdateFields, ToolKind,
@@ -12,7 +14,9 @@ use crate::hosts::hook::Event;
 use crate::hosts::hook::request::{FileEdit, Fingerprint, Outline, Permission};
 
 /// Fields of an edit's input that say no more than its diff does.
-const IN_THE_DIFF: [&str; 13] = [
+const IN_THE_DIFF: [&str; 15] = [
+    "files",
+    "patchText",
     "content",
     "diff",
     "file_path",
@@ -39,7 +43,13 @@ impl Call {
         Self { described: Described::new(id, ""), tool: None }
     }
 
-    pub fn update(&mut self, fields: ToolCallUpdateFields) {
+    /// A request for permission may repeat only a part of the input, and the person has to see all of it.
+    pub fn update(&mut self, mut fields: ToolCallUpdateFields) {
+        if let (Some(Value::Object(earlier)), Some(Value::Object(later))) =
+            (&self.described.raw_input, &mut fields.raw_input)
+        {
+            *later = earlier.clone().into_iter().chain(std::mem::take(later)).collect();
+        }
         self.described.update(fields);
     }
 
@@ -69,8 +79,6 @@ impl Call {
         self.tool.clone().unwrap_or_else(|| match self.described.kind {
             ToolKind::Execute => "Bash".into(),
             ToolKind::Edit => "Edit".into(),
-            ToolKind::Read => "Read".into(),
-            ToolKind::Fetch => "WebFetch".into(),
             _ => self.described.name.clone().unwrap_or(self.described.title.clone()),
         })
     }
@@ -136,17 +144,18 @@ impl Call {
     }
 
     /// Qwen Code puts its questions as a request for permission.
-    pub fn prompt(&self) -> Event {
+    pub fn prompt(&self, folder: &Path) -> Event {
         match &self.described.raw_input {
             Some(input) if self.described.kind == ToolKind::Think && input["questions"].is_array() => {
                 Event::Prompt(Box::new(Questions(input.clone())))
             }
-            _ => Event::Permission(self.permission().into()),
+            _ => Event::Permission(self.permission(folder).into()),
         }
     }
 
-    fn permission(&self) -> Permission {
+    fn permission(&self, folder: &Path) -> Permission {
         let mut permission = ToolCall::new(&self.tool(), self.input().into()).permission();
+        permission.other_input.retain(|name, value| name != "cwd" || *value != json!(folder));
         let mut edit = FileEdit::default();
         // Where the input has a diff, the content may have only a fragment of the change.
         if let Some(diff) = permission
@@ -157,6 +166,11 @@ impl Call {
         {
             permission.paths =
                 self.described.locations.iter().map(|it| it.path.display().to_string()).collect();
+            let files = permission.other_input.get("files").and_then(Value::as_array).into_iter().flatten();
+            let named =
+                files.flat_map(|file| [&file["filePath"], &file["movePath"]]).filter_map(Value::as_str);
+            permission.paths.extend(named.map(Into::into));
+            permission.paths.dedup();
             edit.add_unified(diff.find("\n@@").map_or(diff, |at| &diff[at + 1..]));
         } else {
             for Diff { path, old_text, new_text, .. } in self.diffs() {
@@ -170,6 +184,15 @@ impl Call {
             edit.change.files.clone_from(&permission.paths);
             permission.essence = json!([permission.essence, permission.paths, edit.diff]);
             permission.edit = Some(edit);
+        }
+        // A host files any tool under a kind of its own choice, so only the title says which it is.
+        if permission.command.is_none() && permission.edit.is_none() {
+            permission.other_input.insert("title".into(), self.described.title.as_str().into());
+            // Without its input, no later call can be known to be the same.
+            let input = self.described.raw_input.as_ref().filter(|input| **input != json!({}));
+            permission.essence =
+                json!([self.described.title, input.unwrap_or(&json!(self.described.tool_call_id))]);
+            permission.is_foreign = true;
         }
         Permission { fingerprint: self.fingerprint(), ..permission }
     }

@@ -18,7 +18,7 @@ use serde_json::{Value, from_value, json};
 use self::calls::Call;
 use super::dialect::{Dialect, Keeping, Opening, Requests, Step, images, inert, refuse_unknown, response};
 use crate::domain::activity::TurnEnd;
-use crate::hosts::hook::{Decision, Ending, Event, UserMessage};
+use crate::hosts::hook::{Decision, Ending, UserMessage};
 
 /// A mode whose id has one of these in it runs tools without asking.
 const UNASKING_MODES: [&str; 6] = ["yolo", "bypass", "auto", "accept", "allow", "full"];
@@ -93,9 +93,7 @@ impl Acp {
                 Step::Ended(match stop_reason {
                     StopReason::Cancelled => Ending::new(TurnEnd::Aborted, ""),
                     _ if !reasons.is_empty() => {
-                        return Ok(Step::Send(
-                            self.prompt(&UserMessage { text: reasons.join("\n"), files: Vec::new() }),
-                        ));
+                        return Ok(Step::Send(self.prompt(&reasons.join("\n").into())));
                     }
                     // This is how Copilot reports a failure of the model's API.
                     StopReason::EndTurn if self.said.starts_with("Error: ") => {
@@ -189,9 +187,13 @@ impl Acp {
             }
             response(&id, result)
         };
+        let folder = self.opening.folder.clone();
         let call = self.update_call(tool_call);
         let began = call.begin().map(Step::Tell);
-        began.into_iter().chain([Step::Ask { event: call.prompt(), answer: Box::new(answer) }]).collect()
+        began
+            .into_iter()
+            .chain([Step::Ask { event: call.prompt(&folder), answer: Box::new(answer) }])
+            .collect()
     }
 }
 

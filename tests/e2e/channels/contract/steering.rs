@@ -19,6 +19,8 @@ pub async fn an_agent_is_seen_and_stopped_by_buttons<P: Phone>() {
     phone.say("/agents").await;
     phone.tap(&phone.card("2. shop").await, "shop").await;
     let shown = phone.card_where("the agent's buttons", |card| card.labels().contains(&"Stop")).await;
+    phone.say("/stpo shop").await;
+    phone.card("not a command").await;
     phone.tap(&shown, "Log").await;
     phone.card("log of shop").await;
     phone.tap(&shown, "Stop").await;

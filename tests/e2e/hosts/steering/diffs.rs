@@ -110,6 +110,16 @@ async fn a_diff_runs_no_program_that_the_repository_names() {
 }
 
 #[tokio::test]
+async fn what_an_agent_changed_can_be_seen_after_its_death() {
+    let desk = Desk::away().await;
+    let shop = Repository::new(&desk.home, "shop");
+    shop.write("menu.txt", "barley\n");
+    drop(super::start_host(&desk.home, CLAUDE.at(&shop.0)).await);
+    desk.phone.tap(&desk.phone.card("Died").await, "Diff").await;
+    assert_has(desk.phone.card("diff of shop").await.text, "+barley");
+}
+
+#[tokio::test]
 async fn a_huge_or_binary_change_is_summed_up() {
     let desk = Desk::away().await;
     let shop = Repository::new(&desk.home, "shop");

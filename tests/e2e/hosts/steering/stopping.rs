@@ -20,7 +20,7 @@ async fn a_stop_reaches_only_its_agent_and_ends_only_that_turn() {
         desk.home.agent_in_state(name, "working").await;
     }
     let receipt = desk.command("/stop Shop.", "is stopping").await;
-    assert_has(&receipt.text, "still running, and is left to finish:\n$ cargo build");
+    assert_has(&receipt.text, "still running:\n$ cargo build");
     assert_eq!(desk.play(CLAUDE, CLAUDE.about_to_run("ls")).await, json!({}));
     assert_eq!(desk.play(shop, shop.ran("cargo build")).await["continue"], false);
     desk.phone.edited(&receipt, "has stopped").await;
@@ -136,6 +136,8 @@ async fn a_name_that_fits_several_or_none_stops_nothing() {
     assert_has(desk.home.farhail(&["stop", "mill"]).exits(1).await.stderr, "no running agent");
     desk.command("/stop mill", "No agent is called “mill”").await;
     let chooser = desk.command("/stop", "Which agent?").await;
+    desk.command("/log 1", "log of bakery · claude-code").await;
+    desk.command("/log claude code", "log of bakery · claude-code").await;
     desk.phone.tap(&chooser, "codex").await;
     desk.phone.card("codex is stopping").await;
     assert_eq!(desk.play(CLAUDE, CLAUDE.about_to_run("ls")).await, json!({}));

@@ -108,3 +108,15 @@ async fn a_request_that_has_waited_long_is_confirmed_first() {
     phone.tap(&card, "Start").await;
     phone.card("Did [bake]").await;
 }
+
+#[tokio::test]
+async fn a_task_ends_once_its_folder_is_no_longer_listed() {
+    let shop = Workshop::open().await;
+    let done = shop.command("/new shop bake", "Did [bake]").await;
+    shop.home.configure(shop.phone.settings());
+    shop.phone.owner().quote(&done, "knead");
+    shop.phone.card("is not a folder that tasks.folders lists").await;
+    shop.phone.card("shop · baker has").await;
+    shop.assert_no_host_is_left().await;
+    crate::support::assert_lacks(shop.read("heard"), "knead");
+}

@@ -100,12 +100,14 @@ async fn a_task_outlives_the_hub() {
 #[tokio::test]
 async fn a_task_that_died_is_told_of_and_resumed_by_a_reply() {
     let shop = Workshop::open().await;
-    shop.command("/new shop work", "Started.").await;
-    shop.home.agent_in_state("shop", "working").await;
+    shop.command("/new shop hang", "Started.").await;
+    crate::support::eventually("the prompt", async || shop.read("heard").contains("hang").then_some(()))
+        .await;
     shop.kill_runner();
-    let died = shop.phone.card("Died").await;
+    assert!(shop.phone.card("Died").await.labels().contains(&"Resume"));
     shop.assert_no_host_is_left().await;
-    shop.phone.owner().quote(&died, "go on");
+    shop.phone.say("go on").await;
+    shop.phone.tap(&shop.phone.card(crate::support::CHOOSER).await, "baker").await;
     let offer = shop.phone.card("can be resumed").await;
     shop.phone.tap(&offer, "Resume").await;
     shop.phone.tap(&offer, "Resume").await;
