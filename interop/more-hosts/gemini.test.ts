@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { setUpDesk } from "../hosts/support/desk.ts";
 import { askHuman, continueFromPhone, finishTurn } from "../hosts/support/steps.ts";
+import type { Terminal } from "../hosts/support/terminal.ts";
 import {
   assertExited,
   assertState,
@@ -15,6 +16,12 @@ import { GEMINI } from "./support/hosts.ts";
 
 const DIALOG = /Allow once/;
 
+/** Gemini ignores an Enter that follows a paste closely. */
+async function submit(terminal: Terminal, line: string): Promise<void> {
+  await terminal.submit(line);
+  await terminal.pressUntil("Enter", /Type your message|powering down/);
+}
+
 describe("Gemini CLI at the desk", () => {
   it("announces its dialogs, obeys the phone and shows its true state", async (t) => {
     const desk = await setUpDesk(t, GEMINI);
@@ -22,7 +29,7 @@ describe("Gemini CLI at the desk", () => {
     await desk.cli("away");
     const terminal = await desk.startTurn("Ship it");
     await askHuman(desk);
-    await writeMidTurn(desk, () => model.call("glob", { pattern: `*.${Math.random()}` }));
+    await writeMidTurn(desk, () => model.call("glob", { pattern: "*.md" }));
     await assertState(desk, "working");
 
     const ran = desk.shell("touch allowed");
@@ -46,15 +53,15 @@ describe("Gemini CLI at the desk", () => {
     await desk.cliShows(/idle for .*, stopped/, "agents");
     assert(!desk.projectHas("stopped"), "a command ran after the stop");
 
-    await terminal.submit("Try another");
+    await submit(terminal, "Try another");
     await model.begin(...GEMINI.shell("touch cancelled"));
     await takeAlert(desk, "touch cancelled");
     await terminal.shows(DIALOG);
     await terminal.pressUntil("Escape", /Request cancelled/);
     await assertState(desk, "idle");
-    await terminal.submit("Try a third");
+    await submit(terminal, "Try a third");
     await failTurn(desk);
-    await terminal.submit("/quit");
+    await submit(terminal, "/quit");
     await assertExited(desk);
   });
 

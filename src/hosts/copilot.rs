@@ -137,9 +137,9 @@ impl Hooks for Copilot {
 
     /// No hook runs after Esc, and none tells an error that ends the turn from one that is tried again.
     fn unreported_ending(&self, record: &Record) -> Option<Ending> {
-        let length = record.transcript.as_ref()?.metadata().ok()?.len();
+        let latest = hook::latest_in(record.transcript.as_ref()?, 0, |line: Line| line.time())?;
         // Esc before the model's first word takes the whole turn out of the transcript.
-        if length <= record.transcript_start && clock::now().since(record.last_sign_of_life) > WRITE_DELAY {
+        if latest < record.activity.turn && clock::now().since(record.last_sign_of_life) > WRITE_DELAY {
             return Some(Ending::new(TurnEnd::Aborted, ""));
         }
         record.latest_in_transcript(|line: Line| {

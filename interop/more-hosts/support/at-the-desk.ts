@@ -61,15 +61,9 @@ export async function failTurn({ model, phone }: Desk): Promise<void> {
   assert.match(`${card.message}`, /The request is odd/);
 }
 
-/** Waits until every agent has ended, and none by a death. */
-export function assertExited({ cli }: Desk): Promise<void> {
-  return eventually(async () => {
-    const agents: AgentView[] = JSON.parse(await cli("agents", "--json"));
-    assert.deepEqual(
-      agents.filter(({ state }) => state !== "exited"),
-      [],
-    );
-  });
+/** An agent that has exited leaves the list, while one that has died stays in it. */
+export function assertExited({ farhail }: Desk): Promise<void> {
+  return eventually(async () => assert.deepEqual(await farhail.json("agents"), []));
 }
 
 /** Points the hooks in a settings file at a farhail that is not there. */
