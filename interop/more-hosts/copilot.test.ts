@@ -29,7 +29,9 @@ describe("Copilot CLI at the desk", () => {
     await desk.git("init");
     await desk.cli("install", "claude-code");
     await mkdir(join(desk.project, ".claude"));
-    await cp(join(desk.farhail.home, ".claude"), join(desk.project, ".claude"), { recursive: true });
+    await cp(join(desk.farhail.home, ".claude"), join(desk.project, ".claude"), {
+      recursive: true,
+    });
     await desk.cli("away");
     const rules = ["--allow-tool", "farhail", "--deny-tool", "shell(rm)"];
     const terminal = await desk.startTurn("Ship it", ...rules);
@@ -80,7 +82,7 @@ describe("Copilot CLI at the desk", () => {
     await terminal.submit("Ship another");
     await desk.model.hear();
     await assertState(desk, "working");
-    await terminal.pressUntil("Escape", /^(?![^]*Working)/);
+    await terminal.pressUntil("Escape", /^(?!.*Working)/s);
     await assertState(desk, "idle");
   });
 

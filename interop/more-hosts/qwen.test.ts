@@ -91,7 +91,7 @@ describe("Qwen Code at the desk", () => {
     await terminal.accept(DIALOG);
 
     await finishTurn(desk, "It is shipped");
-    await terminal.shows(/^(?![^]*esc to cancel)/);
+    await terminal.shows(/^(?!.*esc to cancel)/s);
     assert.doesNotMatch(await terminal.screen(), /timed out/i);
     await assertState(desk, "idle");
   });

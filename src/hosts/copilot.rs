@@ -137,8 +137,9 @@ impl Hooks for Copilot {
 
     /// No hook runs after Esc, and none tells an error that ends the turn from one that is tried again.
     fn unreported_ending(&self, record: &Record) -> Option<Ending> {
-        let latest = hook::latest_in(record.transcript.as_ref()?, 0, |line: Line| line.time())?;
-        // Esc before the model's first word takes the whole turn out of the transcript.
+        let time = |line: Line| line.time().filter(|_| line.kind != "session.usage_checkpoint");
+        let latest = hook::latest_in(record.transcript.as_ref()?, 0, time)?;
+        // Esc before the model's first word takes the whole turn out of the transcript, and adds a checkpoint.
         if latest < record.activity.turn && clock::now().since(record.last_sign_of_life) > WRITE_DELAY {
             return Some(Ending::new(TurnEnd::Aborted, ""));
         }

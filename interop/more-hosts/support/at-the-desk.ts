@@ -70,5 +70,8 @@ export function assertExited({ farhail }: Desk): Promise<void> {
 export async function loseFarhail({ farhail }: Desk, settings: string): Promise<void> {
   const path = join(farhail.home, settings);
   const text = await readFile(path, "utf8");
-  await writeFile(path, text.replaceAll(farhail.command().file, join(farhail.home, "moved/farhail")));
+  await writeFile(
+    path,
+    text.replaceAll(farhail.command().file, join(farhail.home, "moved/farhail")),
+  );
 }
