@@ -5,18 +5,10 @@ import { describe, it } from "node:test";
 import type { Desk, Host } from "../hosts/support/desk.ts";
 import { CLAUDE_CODE, CODEX } from "../hosts/support/hosts.ts";
 import { eventually, processesAt } from "../hosts/support/machine.ts";
-import {
-  allowLongCommand,
-  askForLongCommand,
-  finishTurn,
-  LONG_COMMAND,
-  replyTo,
-  tap,
-  titled,
-} from "../hosts/support/steps.ts";
+import { allowLongCommand, askForLongCommand, finishTurn, tap } from "../hosts/support/steps.ts";
 import { asking, button, saying } from "../support/phone.ts";
 import { COPILOT, GEMINI, OPENCODE, QWEN } from "./support/hosts.ts";
-import { setUpTasks, startTask } from "./support/tasks.ts";
+import { FOLDER, killTask, setUpTasks, startTask } from "./support/tasks.ts";
 
 type ToolCall = [tool: string, input: object];
 
@@ -145,10 +137,10 @@ async function stopCommand(desk: Desk): Promise<void> {
 }
 
 async function killAndResume(desk: Desk, text: string): Promise<void> {
-  const [task] = processesAt(desk.farhail.home, "task");
-  process.kill(task ?? assert.fail("the task has no process"), "SIGKILL");
-  await desk.phone.take(titled(/Died/));
-  await replyTo(desk, LONG_COMMAND, text);
+  await killTask(desk);
+  await desk.phone.type(text);
+  await desk.phone.take(saying(`1. ${FOLDER}`));
+  await desk.phone.type("1");
   await tap(desk, "can be resumed", "Resume");
   const receipt = await desk.phone.take(({ message }) =>
     /^Resumed|^Nothing was/.test(`${message}`),
@@ -180,11 +172,27 @@ describe("a task from the phone", () => {
     });
   }
 
-  it("runs on a connected machine", async (t) => {
+  it("in opencode names the folder that a command runs in", async (t) => {
+    const desk = await setUpTasks(t, OPENCODE);
+    await mkdir(join(desk.project, "pantry"));
+    await startTask(desk, "Bake a loaf");
+    await desk.model.begin("bash", {
+      command: "touch loaf",
+      workdir: "pantry",
+      description: "Bake",
+    });
+    assert.match(`${(await desk.phone.take(asking("touch loaf"))).message}`, /pantry/);
+  });
+
+  it("runs on a connected machine, and is resumed there", async (t) => {
     const desk = await setUpTasks(t, CLAUDE_CODE, { isConnected: true });
     await startTask(desk, "Bake a loaf");
     await allowCommand(desk, "loaf");
     await finishTurn(desk, "The loaf is baked");
+    await desk.phone.type("Now the buns");
+    await assertHeard(desk, "Now the buns", "The loaf is baked");
+    await desk.phone.press(button(await killTask(desk), "Resume"));
+    await desk.phone.take(saying("Resumed"));
     await desk.phone.type("Now the rolls");
     await assertHeard(desk, "Now the rolls", "The loaf is baked");
   });

@@ -100,6 +100,11 @@ export async function eventually(check: () => unknown): Promise<void> {
  * what these tests have started.
  */
 export function processesAt(home: string, argument?: string): number[] {
+  return processesWith(`HOME=${home}`, argument);
+}
+
+/** `variable` has the form NAME=value. */
+export function processesWith(variable: string, argument?: string): number[] {
   const has = (pid: string, list: string, entry: string) => {
     try {
       return readFileSync(`/proc/${pid}/${list}`, "utf8").split("\0").includes(entry);
@@ -108,7 +113,7 @@ export function processesAt(home: string, argument?: string): number[] {
     }
   };
   return globSync("[0-9]*", { cwd: "/proc" })
-    .filter((pid) => has(pid, "environ", `HOME=${home}`))
+    .filter((pid) => has(pid, "environ", variable))
     .filter((pid) => !argument || has(pid, "cmdline", argument))
     .map(Number);
 }

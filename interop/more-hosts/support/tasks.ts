@@ -3,7 +3,14 @@ import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import type { TestContext } from "node:test";
 import { addDesk, type Desk, type Host } from "../../hosts/support/desk.ts";
-import { connectMachine, eventually, setUpMachine } from "../../hosts/support/machine.ts";
+import {
+  connectMachine,
+  eventually,
+  processesAt,
+  processesWith,
+  setUpMachine,
+} from "../../hosts/support/machine.ts";
+import { titled } from "../../hosts/support/steps.ts";
 import { type Message, saying } from "../../support/phone.ts";
 import { run } from "../../support/process.ts";
 
@@ -21,7 +28,7 @@ export async function setUpTasks(
   await writeProfile(desk);
   const start = desk.farhail.command("hub", "start");
   await run({ ...start, env: { ...start.env, SHELL: "/bin/bash" } });
-  // Until the machine has asked its login shell, the hub says that starting agents is off.
+  // Until the machine has reported its folders, the hub cannot start anything there.
   await eventually(async () => {
     await desk.phone.type("/new /nowhere");
     const answer = await desk.phone.take(saying("tasks.folders"));
@@ -46,12 +53,22 @@ export function newTask({ host }: Desk, text: string): string {
   return `/new ${FOLDER} ${host.install[0]} ${text}`;
 }
 
-/** Returns the receipt. */
-export async function startTask(desk: Desk, text: string): Promise<Message> {
+/** Returns the notice of its death, once its host has ended too. */
+export async function killTask({ farhail, phone }: Desk): Promise<Message> {
+  const [task] = processesAt(farhail.home, "task");
+  const hosts = () => processesWith(`FARHAIL_TASK=${task}`);
+  assert.notDeepEqual(hosts(), []);
+  process.kill(task ?? assert.fail("the task has no process"), "SIGKILL");
+  const notice = await phone.take(titled(/Died/));
+  // Codex takes a moment to end, and until then it cannot be resumed.
+  await eventually(() => assert.deepEqual(hosts(), []));
+  return notice;
+}
+
+export async function startTask(desk: Desk, text: string): Promise<void> {
   await desk.phone.type(newTask(desk, text));
   const receipt = await desk.phone.take(({ message }) =>
     /^Started|^Nothing was/.test(`${message}`),
   );
   assert.match(`${receipt.message}`, /^Started/);
-  return receipt;
 }
