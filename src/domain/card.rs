@@ -4,7 +4,7 @@ use super::abilities::{Abilities, Edits, Replies};
 use super::button::{Action, Button, Press};
 use super::chooser::Chooser;
 use super::delivery::Delivery;
-use super::form::{Mode, list};
+use super::form::{Effect, Mode, list};
 use super::menu::Menu;
 use super::message::{Attachment, Message, Origin, Priority};
 use super::question::{Outcome, Question, State};
@@ -167,15 +167,11 @@ impl Card {
         let grants = shown.iter().map(|&index| &choices[index]).filter(|choice| choice.allows());
         let cut = grants.map(|choice| &choice.label).filter(is_clipped);
         self.body.extend(cut.map(|label| Text::plain(format!("In full: “{label}”"))));
-        if question.form.is_approval() && has_buttons && shown.len() < choices.len() {
-            let others = choices.iter().enumerate().filter(|(index, _)| !shown.contains(index));
-            let others: Vec<_> = others.map(|(_, choice)| format!("“{}”", choice.label)).collect();
-            self.body.push(Text::plain(format!(
-                "Or type #{} and then {}.",
-                question.code,
-                others.join(" or ")
-            )));
-        }
+        // Any other choice without a button can be done without.
+        let stop = choices.iter().position(|choice| choice.effect == Effect::Stop);
+        let stop =
+            stop.filter(|index| has_buttons && !shown.contains(index)).map(|index| &choices[index].label);
+        self.body.extend(stop.map(|label| Text::plain(format!("Or type “#{} {label}”.", question.code))));
         for (index, label) in labels.into_iter().enumerate().filter(|(index, _)| shown.contains(index)) {
             match mode {
                 Mode::Multiple if delivery.ticked.contains(&index) => {

@@ -4,12 +4,12 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Farhail, setUpFarhail } from "../../support/farhail.ts";
+import { startNtfy } from "../../support/ntfy.ts";
 import { Phone, saying } from "../../support/phone.ts";
 import { run, which } from "../../support/process.ts";
 import type { Scope } from "../../support/scope.ts";
 import { startHub } from "../hub.ts";
 import { until } from "../polling.ts";
-import { startPrivateNtfy } from "../private-ntfy.ts";
 import { children, descendants, proportionalSetSize } from "../procfs.ts";
 import { listAgents } from "../roster.ts";
 import {
@@ -30,7 +30,7 @@ const HOST_SCRIPT = join(import.meta.dirname, "../acp-host.sh");
 
 /** Starting tasks with `/new`, and keeping them in mid-turn. */
 export const tasks: Measure = async (scope) => {
-  const ntfy = await startPrivateNtfy(scope);
+  const ntfy = await startNtfy(scope, { needsLogin: true });
   const farhail = await setUpFarhail(scope, ntfy);
   await allowTasks(farhail, ntfy.password);
   const hub = await startOfferingHub(farhail);

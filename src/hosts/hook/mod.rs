@@ -10,37 +10,32 @@ mod conversation;
 mod event;
 mod grants;
 mod lineage;
+mod link;
 mod listener;
 mod messages;
+mod noting;
 mod payload;
 mod permission;
 mod record;
 mod records;
+mod relay;
 pub(super) mod request;
 mod task;
 mod transcript;
 mod turns;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Context;
-use futures_util::future::LocalBoxFuture;
 use parking_lot::Mutex;
 
 use self::conversation::Conversation;
 use super::{HOSTS, Host};
-use crate::client::{self, Client, Connection, Identity, MonitorFolder, Presence, Session};
+use crate::client::{Connection, MonitorFolder, Presence};
 use crate::config::{HookSettings, Local};
-use crate::domain::activity::{Activity, Alert, Stop};
-use crate::domain::ids::{AgentId, RequestId};
-use crate::domain::secrets::{self, Own, Purpose};
-use crate::domain::text::reveal;
-use crate::domain::time::{hours, minutes};
-use crate::platform::clock;
+use crate::domain::ids::AgentId;
 use crate::platform::home::Home;
-use crate::platform::process::Process;
-use crate::protocol::{self, ErrorCode, Renew, Settle};
+use crate::protocol::{self, ErrorCode};
 
 pub(super) use asking::{Field, Verdict};
 pub(super) use contract::{Decision, Dialog, Prompt, Resume};
@@ -56,14 +51,6 @@ pub(super) use task::{TaskAgent, UserMessage};
 pub(super) use transcript::latest_in;
 
 pub(super) type Result<T> = std::result::Result<T, protocol::Error>;
-
-/// A prompt on its way to the person. It is boxed, because each copy of it would take up much of the stack.
-type Asking<'a> = LocalBoxFuture<'a, Result<Option<Decision>>>;
-
-/// After the hub was unreachable, only prompts try it for this long. Each failed attempt takes seconds,
-/// which would otherwise be added to every tool call.
-const REST: Duration = minutes(1);
-const ALERT_BYTES: usize = 3000;
 
 /// What a hook is run for. A host that can run two at once keeps them apart, so that its events stay in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -177,54 +164,6 @@ impl Hook {
         })
     }
 
-    /// Makes sure that the agent has a record, and notes the sign of life in it.
-    fn note(&self, event: &Event) -> std::io::Result<()> {
-        let mut locked =
-            self.record.lock(true).or_else(|_| self.folder.create().and_then(|()| self.record.lock(true)))?;
-        let is_beginning = matches!(event, Event::SessionBegan | Event::Prompted(_) | Event::Listen);
-        let is_over = |record: &mut Record| {
-            record.activity.phase.has_ended()
-                || is_beginning && record.host.is_some_and(|host| host.has_ended())
-        };
-        // Hooks that run after the end of a session, such as a second one for that event, do not revive it.
-        if !matches!(
-            event,
-            Event::SessionEnded | Event::TurnEnded(_) | Event::Idle(_) | Event::SubagentEnded(_)
-        ) {
-            locked.record.take_if(is_over);
-        }
-        let (now, is_new) = (clock::now(), locked.record.is_none());
-        let activity = || Activity::new(&self.host, self.hooks.stopping(lineage::host_process()), now);
-        let record = locked
-            .record
-            .get_or_insert_with(|| Record::new(self.agent.clone(), &self.origin.conversation, activity()));
-        if record.is_between_conversations && !matches!(event, Event::ConversationEnded) {
-            (record.conversation, record.is_between_conversations) =
-                (self.origin.conversation.clone(), false);
-        }
-        if is_new || is_beginning {
-            record.pass_to(
-                if self.is_task() { Process::own() } else { lineage::host_process() },
-                self.is_task(),
-            );
-            if let Some(host) = record.host.filter(|_| self.hooks.is_known_by_process()) {
-                let alias = client::Alias { host, agent: self.agent.clone() };
-                Conversation::open(&self.home, &client::Alias::name_of(host)).set_alias(&alias);
-            }
-        }
-        if is_new || is_beginning || matches!(event, Event::TurnEnded(_)) {
-            record.move_to(&self.origin.folder);
-        } else if matches!(event, Event::Permission(_)) {
-            record.move_within_repository(&self.origin.folder);
-        }
-        if self.scope().is_empty() && self.origin.transcript.is_some() {
-            record.transcript.clone_from(&self.origin.transcript);
-        }
-        record.activity.conversation.clone_from(&record.conversation);
-        record.last_sign_of_life = now;
-        locked.save()
-    }
-
     async fn handle(&self, event: Event, duty: Duty) -> Result<Output> {
         match event {
             Event::Prompted(prompt) => return self.begin_turn(Some(&prompt)).await,
@@ -265,106 +204,6 @@ impl Hook {
         Ok(Output::default())
     }
 
-    /// Gives the host the decision on a prompt. Without one the hook prints nothing, which leaves the prompt
-    /// to the host.
-    async fn relay(&self, asking: Asking<'_>) -> Result<Output> {
-        Ok(self.decide(asking).await?.map(|decision| self.hooks.decision(decision)).unwrap_or_default())
-    }
-
-    async fn decide(&self, asking: Asking<'_>) -> Result<Option<Decision>> {
-        let is_stopped = self.record.update(|record| {
-            record.carry_on(&self.scope(), clock::now());
-            record.activity.is_stopped()
-        });
-        let decision = match is_stopped {
-            Some(true) => Some(Decision::Stop),
-            // With no one to ask, waiting would only stall a host that has no dialog.
-            _ if !self.reaches_someone() => None,
-            _ => {
-                self.start_remote_monitor();
-                asking.await?
-            }
-        };
-        let Some(decision) = decision else { return Ok(None) };
-        self.record.update(|record| {
-            record.activity.alert.take_if(|alert| alert.scope == self.scope());
-            // The wait for the person was no stall.
-            record.last_sign_of_life = clock::now();
-            if matches!(decision, Decision::Stop) {
-                // The hub's order follows, and the model must not get a call in before it.
-                record.activity.stop.take_if(|stop| !stop.is_in_force);
-                record
-                    .activity
-                    .stop
-                    .get_or_insert_with(|| Stop { id: RequestId::fresh(), is_in_force: true });
-                self.note_halt(record);
-            }
-        });
-        Ok(Some(decision))
-    }
-
-    /// Records that the host waits at the desk, unless that is known.
-    fn alert(&self, words: &str) {
-        let text =
-            secrets::clip(&reveal(&secrets::mask(words, Purpose::Approval, &Own::default())), ALERT_BYTES);
-        self.record.update(|record| {
-            record.activity.alert.get_or_insert(Alert { text, scope: self.scope(), at: clock::now() });
-        });
-    }
-
-    /// Starts the monitor if none runs, so that the phone's commands are heard for as long as the agent runs.
-    async fn ensure_monitor(&self) -> Result<()> {
-        if self.folder.has_monitor()
-            || !self.reaches_someone()
-            || self.start_remote_monitor()
-            || self.is_resting()
-        {
-            return Ok(());
-        }
-        self.rest_after(self.session(Presence::Passing)?.call(Renew { hold_ms: 0 }).await).map(drop)
-    }
-
-    /// Returns false on the hub's own machine, where the monitor is part of the hub.
-    fn start_remote_monitor(&self) -> bool {
-        let is_connected = client::is_connected(&self.home);
-        let _ = is_connected.then(|| self.folder.start_monitor());
-        is_connected
-    }
-
-    async fn settle(&self, settle: Settle) -> Result<()> {
-        if self.is_resting() {
-            return Ok(());
-        }
-        self.rest_after(self.session(Presence::Leased)?.call(settle).await).map(drop)
-    }
-
-    fn is_resting(&self) -> bool {
-        conversation::age(&self.folder.outage_mark()).is_some_and(|age| age < REST)
-    }
-
-    fn rest_after<T>(&self, result: Result<T>) -> Result<T> {
-        if result.as_ref().is_err_and(|error| error.code == ErrorCode::Unreachable) {
-            let _ = std::fs::write(self.folder.outage_mark(), "\n");
-        }
-        result
-    }
-
-    /// Tells whether anyone could be asked or told.
-    fn reaches_someone(&self) -> bool {
-        let has_phone = || self.local.lock().settings().is_ok_and(|settings| settings.has_phone());
-        client::is_connected(&self.home) || self.home.is_away() || has_phone()
-    }
-
-    /// Tells whether a hub follows this agent, or soon will.
-    fn is_heard(&self) -> bool {
-        self.folder.has_monitor() || self.reaches_someone()
-    }
-
-    /// The longest that one call waits at the hub. Over a network, only its end shows that the link is dead.
-    fn longest_hold(&self) -> Duration {
-        if client::is_connected(&self.home) { Duration::from_secs(20) } else { hours(1) }
-    }
-
     fn settings(&self) -> HookSettings {
         self.local.lock().settings().unwrap_or_default().hooks
     }
@@ -375,11 +214,5 @@ impl Hook {
 
     fn scope(&self) -> String {
         self.origin.subagent.clone()
-    }
-
-    fn session(&self, presence: Presence) -> Result<Session> {
-        let name = self.record.read().map_or_else(|| self.host.clone(), |record| record.name);
-        let identity = Identity::known(self.agent.clone(), name);
-        Ok(Session::new(Arc::new(Client::new(self.home.clone())?), self.local.clone(), identity, presence))
     }
 }

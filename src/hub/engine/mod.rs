@@ -23,6 +23,7 @@ mod outbox;
 mod overview;
 mod placing;
 mod posts;
+mod resuming;
 mod rivals;
 mod roster;
 mod sessions;

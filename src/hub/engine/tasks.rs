@@ -1,4 +1,4 @@
-//! Takes `/new` and "Resume" from the first word to the order that a machine is given.
+//! Takes `/new` from the first word to the order that a machine is given.
 //!
 //! The hub starts nothing itself. The machine checks each order against its own settings.
 
@@ -8,13 +8,13 @@ use super::menus::NOT_MAIN;
 use super::{ResolvedCaller, Result, Topic, Transaction};
 use crate::domain::arrival::Arrival;
 use crate::domain::button::Action;
-use crate::domain::ids::{AccountId, AgentId, MachineId, RequestId};
+use crate::domain::ids::{AccountId, MachineId, RequestId};
 use crate::domain::inbound::{About, Act, Command, Disposition, InboxItem, Reply};
 use crate::domain::limits;
 use crate::domain::menu::{Menu, MenuEntry, Wish};
-use crate::domain::message::{Agent, Content, Origin};
+use crate::domain::message::{Content, Origin};
 use crate::domain::session::Machine;
-use crate::domain::task::{self, Choices, Launch, Offer, Resumed};
+use crate::domain::task::{self, Choices, Launch, Offer};
 use crate::domain::text::{Text, excerpt};
 use crate::domain::time::{minutes, roughly};
 use crate::hub::store::StoredTask;
@@ -53,7 +53,7 @@ impl Transaction<'_> {
     }
 
     /// The machines' offers. If this chat may start nothing, it is told why, and there are none.
-    fn offers_for(&mut self, origin: &Origin) -> Result<Vec<(Machine, Offer)>> {
+    pub(super) fn offers_for(&mut self, origin: &Origin) -> Result<Vec<(Machine, Offer)>> {
         let mut offers = self.store.offers()?;
         let refusal = if !self.may_steer(&origin.place)? {
             NOT_MAIN.into()
@@ -177,7 +177,7 @@ impl Transaction<'_> {
         self.show_menu(origin, content, Menu::of(entries)).map(drop)
     }
 
-    fn order(&mut self, task: StoredTask, machine: &Machine, launch: Launch) -> Result<()> {
+    pub(super) fn order(&mut self, task: StoredTask, machine: &Machine, launch: Launch) -> Result<()> {
         if machine.is_out_of_reach() {
             return self.drop_task(task, &format!("{} is out of reach", machine.name));
         }
@@ -207,32 +207,6 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// The order that would resume the agent, if it has ended and its machine lists its folder and its host.
-    pub(super) fn resumption(&self, agent: &AgentId) -> Result<Option<(MachineId, Launch)>> {
-        let Some(session) = self.store.session(agent)?.filter(|it| it.activity.phase.has_ended()) else {
-            return Ok(None);
-        };
-        let (machine, activity) = (session.machine.id, session.activity);
-        let is_offered = |(its_machine, offer): &(Machine, Offer)| {
-            its_machine.id == machine && offer.lists(&activity.folder) && offer.hosts.contains(&activity.host)
-        };
-        let is_offered = self.store.offers()?.iter().any(is_offered);
-        let resume = Some(Resumed { agent: agent.at_home(), conversation: activity.conversation });
-        let launch = Launch { id: RequestId::fresh(), folder: activity.folder, host: activity.host, resume };
-        Ok(is_offered.then_some((machine, launch)))
-    }
-
-    pub(super) fn latest_resumable(&self) -> Result<Option<Agent>> {
-        let mut sessions = self.store.sessions_alive_after(self.now - limits::OPEN_FOR)?;
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.skew.correct(session.activity.since)));
-        for session in sessions.into_iter().take(20) {
-            if self.resumption(&session.agent.id)?.is_some() {
-                return Ok(Some(session.agent));
-            }
-        }
-        Ok(None)
-    }
-
     /// Asks again if the tap on `wish` has waited long in the chat service's queue. Returns whether it did.
     pub(super) fn doubts_late_tap(&mut self, wish: &Wish, origin: &Origin, tap: &Reply) -> Result<bool> {
         let age = self.now.since(tap.at);
@@ -240,27 +214,6 @@ impl Transaction<'_> {
             self.show_list(origin, &[still_wanted(age)], "", Menu::of([wish.clone().labelled("Start")]))?;
         }
         Ok(age > FRESH)
-    }
-
-    /// What the person has written is in the agent's inbox already.
-    pub(super) fn resume_agent(&mut self, agent: &AgentId, origin: &Origin, tap: &Reply) -> Result<()> {
-        let (offers, name) = (self.offers_for(origin)?, self.agent(agent)?.name);
-        let order = self
-            .resumption(agent)?
-            .and_then(|(id, launch)| Some((&offers.iter().find(|it| it.0.id == id)?.0, launch)));
-        let Some((machine, launch)) = order else {
-            let words = format!("{name} is running again, or its folder is no longer listed.");
-            return if offers.is_empty() { Ok(()) } else { self.tell(Some(origin), words) };
-        };
-        if self.store.launches_on(&machine.id, self.now)?.iter().any(|other| other.resume == launch.resume) {
-            return Ok(());
-        }
-        // Whoever may not start an agent must not supply its first prompt either.
-        let is_anothers =
-            |item: &InboxItem| item.reply.origin.as_ref().is_some_and(|it| it.place != origin.place);
-        self.take_back(&self.agent(agent)?, is_anothers, "it was resumed from another chat")?;
-        let reply = Reply { text: String::new(), origin: Some(origin.clone()), ..tap.clone() };
-        self.order(StoredTask { id: launch.id.clone(), reply, order: None }, machine, launch)
     }
 
     /// Gives a task that has started its text. Returns whether the task is still wanted.

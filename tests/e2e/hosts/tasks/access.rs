@@ -120,3 +120,19 @@ async fn a_task_ends_once_its_folder_is_no_longer_listed() {
     shop.assert_no_host_is_left().await;
     crate::support::assert_lacks(shop.read("heard"), "knead");
 }
+
+async fn starts_a_task<P: Phone>() {
+    let (phone, home) = (P::start().await, Home::unconfigured());
+    home.configure(with_tasks(&home, phone.settings()));
+    listen(&home, &home).await;
+    home.farhail(&["notify", "Listening"]).succeeds().await;
+    phone.say("!new bake").await;
+    phone.tap(&phone.card("In which folder?").await, "shop").await;
+    phone.card("Did [bake]").await;
+}
+
+#[tokio::test]
+async fn slack_and_discord_start_a_task() {
+    starts_a_task::<crate::support::Slack>().await;
+    starts_a_task::<crate::support::Discord>().await;
+}
