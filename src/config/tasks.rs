@@ -42,8 +42,22 @@ impl TaskSettings {
         folders
     }
 
+    /// The number of folders that an entry lists, or why it lists none.
+    pub fn check_entry(entry: &str) -> Result<usize, String> {
+        match Self::folders_of(entry).len() {
+            0 if !home::expand(Path::new(entry)).is_absolute() => {
+                Err(format!("“{entry}” has to start with / or ~"))
+            }
+            0 if entry.strip_suffix('*').unwrap_or(entry).contains('*') => {
+                Err(format!("“{entry}” can have one *, at its end"))
+            }
+            0 => Err(format!("there is no folder “{entry}”")),
+            count => Ok(count),
+        }
+    }
+
     /// A `*` matches no hidden folder, and no link, which could lead anywhere.
-    pub fn folders_of(entry: &str) -> Vec<PathBuf> {
+    fn folders_of(entry: &str) -> Vec<PathBuf> {
         let path = home::expand(Path::new(entry));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let (Some(start), Some(parent)) = (name.strip_suffix('*'), path.parent()) else {

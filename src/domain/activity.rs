@@ -51,6 +51,8 @@ pub struct Activity {
     pub can_wake: bool,
     /// Its terminal has gone, and the host carries on without one.
     pub is_detached: bool,
+    /// The person has started it from their phone, and farhail's own process runs its host.
+    pub is_task: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -207,6 +209,7 @@ impl Activity {
             stopping,
             can_wake: false,
             is_detached: false,
+            is_task: false,
         }
     }
 

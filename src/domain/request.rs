@@ -80,7 +80,7 @@ impl Request {
             blocks.push(Text::code_in(shell.into(), text.trim_end_matches('\n')));
         }
         if let Some(change) = &self.change {
-            let files: Vec<_> = change.files.iter().map(|file| self.relative(file)).collect();
+            let files: Vec<_> = change.files.iter().map(|file| self.file_line(file)).collect();
             blocks.extend([Text::code(&files.join("\n")), Text::markdown(change.to_string())]);
         }
         let tool = matches!(self.kind, RequestKind::Other | RequestKind::Read | RequestKind::Fetch);
@@ -114,6 +114,16 @@ impl Request {
             RequestKind::Other => "use a tool",
         }
         .into()
+    }
+
+    /// Some hosts put a word or two before the path, as in `Move A to B`.
+    fn file_line(&self, file: &str) -> String {
+        match self.relative(file) {
+            line if file.starts_with(char::is_alphabetic) && self.project.len() > 1 => {
+                line.replace(&format!(" {}/", self.project), " ")
+            }
+            path => path.into(),
+        }
     }
 
     fn relative<'a>(&self, path: &'a str) -> &'a str {

@@ -16,6 +16,8 @@ pub struct Offer {
     /// Absolute paths, with no links in them.
     pub folders: Vec<String>,
     pub hosts: Vec<String>,
+    /// The hosts that it knows and has not found. Naming one must not start another.
+    pub missing_hosts: Vec<String>,
     /// The host that is used without asking.
     pub default_host: Option<String>,
     /// What `~` stands for there.
@@ -70,6 +72,11 @@ impl Offer {
     }
 }
 
+/// Case does not count, and `claude` stands for `claude-code`.
+pub fn names_host(word: &str, host: &str) -> bool {
+    [host, host.trim_end_matches("-code")].iter().any(|name| name.eq_ignore_ascii_case(word.trim()))
+}
+
 pub fn name_of(folder: &str) -> &str {
     folder.rsplit(['/', '\\']).next().unwrap_or(folder)
 }
@@ -79,18 +86,18 @@ pub fn name_of(folder: &str) -> &str {
 pub fn read<'a>(mut text: &'a str, offers: &Offers) -> Result<(Choices, &'a str), &'a str> {
     let mut choices = Choices::default();
     loop {
-        let (word, rest) = first_word(text, offers);
+        let (word, mut rest) = first_word(text, offers);
         let word = word.trim_end_matches([':', ',']);
-        let mut hosts = offers.iter().flat_map(|(_, offer)| &offer.hosts);
-        let host = hosts.find(|host| {
-            host.eq_ignore_ascii_case(word) || host.strip_suffix("-code") == Some(&word.to_lowercase())
-        });
+        let mut hosts = offers.iter().flat_map(|(_, offer)| offer.hosts.iter().chain(&offer.missing_hosts));
+        let host = hosts.find(|host| names_host(word, host));
         let machine =
             offers.iter().find(|(machine, _)| offers.len() > 1 && machine.name.eq_ignore_ascii_case(word));
         if choices.folder.is_none() && offers.iter().any(|(_, offer)| offer.named(word).next().is_some()) {
             choices.folder = Some(word.into());
         } else if let (None, Some(host)) = (&choices.host, host) {
             choices.host = Some(host.clone());
+            // This is the rest of a name such as "Claude Code".
+            rest = [" Code ", " CLI "].iter().find_map(|end| rest.strip_prefix(end)).unwrap_or(rest);
         } else if let (None, Some((machine, _))) = (&choices.machine, machine) {
             choices.machine = Some(machine.id.clone());
         } else if choices.folder.is_none() && is_path(word) {

@@ -141,7 +141,7 @@ impl<'a> Follower<'a> {
         }
         self.review.apply(record, hooks_of(record)?, self.monitor.settings().hooks.stall_after.0);
         self.mailbox.is_at_work.set(record.activity.phase == Phase::Working);
-        self.mailbox.is_busy_task.set(record.is_task && record.activity.phase.is_in_turn());
+        self.mailbox.is_busy_task.set(record.activity.is_task && record.activity.phase.is_in_turn());
         let mut record = record.clone();
         if let Err(error) = locked.save() {
             tracing::error!(%error, "an agent's record cannot be written");

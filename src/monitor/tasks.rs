@@ -98,7 +98,9 @@ impl Monitor {
 }
 
 fn offer(settings: &TaskSettings, login: &Login) -> Offer {
-    let found = Startable::all(settings).into_iter().filter(|host| login.find(host.program()).is_some());
+    let (found, missing): (Vec<_>, _) =
+        Startable::all(settings).into_iter().partition(|host| login.find(host.program()).is_some());
+    let names = |hosts: Vec<Startable>| hosts.into_iter().map(|host| host.name).collect();
     Offer {
         folders: settings
             .listed_folders()
@@ -106,7 +108,8 @@ fn offer(settings: &TaskSettings, login: &Login) -> Offer {
             .filter_map(|folder| folder.to_str())
             .map(Into::into)
             .collect(),
-        hosts: found.map(|host| host.name).collect(),
+        hosts: names(found),
+        missing_hosts: names(missing),
         default_host: settings.host.clone(),
         home: resolve(&std::env::home_dir().unwrap_or_default()).display().to_string(),
     }

@@ -142,14 +142,17 @@ async fn tasks(home: &Home) -> Vec<Finding> {
     if settings.folders.is_empty() {
         return Vec::new();
     }
-    let folder = |entry: &String| match TaskSettings::folders_of(entry).len() {
-        0 => Health::Fail
-            .of("/new", format!("{entry} in tasks.folders names no folder. It must start with / or ~.")),
-        count => Health::Ok.of("/new", format!("{entry} lists {}.", counted(count, "folder"))),
+    let folder = |entry: &String| {
+        let listed = TaskSettings::check_entry(entry)
+            .map(|count| format!("{entry} lists {}.", counted(count, "folder")));
+        Finding::from_result("/new", listed.map_err(|why| format!("In tasks.folders, {why}.")))
     };
     let mut findings: Vec<_> = settings.folders.iter().map(folder).collect();
     let (login, hosts) = (Login::of_the_shell().await, Startable::all(&settings));
-    let is_named = |name: &String| settings.host.as_ref() == Some(name) || settings.hosts.contains_key(name);
+    let default = settings.host.as_ref().map(|name| Startable::named(&settings, name));
+    let is_named = |name: &String| {
+        default.iter().flatten().any(|host| host.name == *name) || settings.hosts.contains_key(name)
+    };
     let tried: Vec<_> =
         hosts.iter().filter(|host| is_named(&host.name) || login.find(host.program()).is_some()).collect();
     for host in &tried {
@@ -159,11 +162,8 @@ async fn tasks(home: &Home) -> Vec<Finding> {
             opened.map(|()| "It starts, and opens a session."),
         ));
     }
-    if let Some(name) = settings.host.as_ref().filter(|name| hosts.iter().all(|host| host.name != **name)) {
-        findings.push(
-            Health::Fail
-                .of("/new", format!("tasks.host is {name}, which neither farhail nor tasks.hosts knows.")),
-        );
+    if let Some(Err(error)) = default {
+        findings.push(Health::Fail.of("/new", format!("In tasks.host, {error}.")));
     } else if tried.is_empty() {
         findings.push(
             Health::Fail

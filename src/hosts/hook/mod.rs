@@ -128,7 +128,7 @@ pub async fn listen_for(host: &str, conversation: &str) -> anyhow::Result<()> {
 }
 
 pub fn hooks_of(record: &Record) -> Option<&'static dyn Hooks> {
-    if record.is_task { Some(&task::TaskHooks) } else { Host::named(&record.activity.host)?.hooks }
+    if record.activity.is_task { Some(&task::TaskHooks) } else { Host::named(&record.activity.host)?.hooks }
 }
 
 fn all_with_hooks() -> impl Iterator<Item = (&'static Host, &'static dyn Hooks)> {

@@ -39,9 +39,7 @@ pub struct Record {
     pub folder: PathBuf,
     pub project: PathBuf,
     pub host: Option<Process>,
-    /// The host is farhail's own process for a task, which runs the real one.
-    pub is_task: bool,
-    /// That real host, which must not outlive it.
+    /// In a task, `host` is farhail's own process. This is the real host, which must not outlive that.
     pub task_host: Option<Process>,
     /// The process that waits to wake the agent when the person writes.
     pub listener: Option<Process>,
@@ -103,7 +101,6 @@ impl Record {
             folder: PathBuf::new(),
             project: PathBuf::new(),
             host: None,
-            is_task: false,
             task_host: None,
             listener: None,
             transcript: None,
@@ -141,7 +138,7 @@ impl Record {
 
     /// Notes which process runs the session. A task gives way to a desk that has opened its session.
     pub fn pass_to(&mut self, host: Option<Process>, is_task: bool) {
-        if std::mem::replace(&mut self.is_task, is_task) && !is_task {
+        if std::mem::replace(&mut self.activity.is_task, is_task) && !is_task {
             self.set_listener(None);
         }
         self.host = host;

@@ -152,6 +152,10 @@ impl TaskAgent {
         self.0.record.read().is_some_and(|record| record.activity.is_stopped())
     }
 
+    pub fn last_stop(&self) -> Option<RequestId> {
+        Some(self.0.record.read()?.activity.stop?.id)
+    }
+
     /// False once a desk has opened the session.
     pub fn is_own(&self) -> bool {
         self.0.record.read().is_some_and(|record| record.host == Process::own())

@@ -9,6 +9,7 @@ use super::acp::Acp;
 use super::dialect::{Dialect, Opening};
 use super::opencode;
 use crate::config::TaskSettings;
+use crate::domain::task::names_host;
 use crate::hosts::{claude_code, codex};
 use crate::platform::home::{self, Home};
 use crate::platform::login::Login;
@@ -55,6 +56,18 @@ impl Startable {
             }
         }
         all
+    }
+
+    pub fn named(settings: &TaskSettings, name: &str) -> anyhow::Result<Self> {
+        let all = Self::all(settings);
+        let known = all.iter().map(|host| host.name.as_str()).collect::<Vec<_>>().join(", ");
+        let host = all
+            .iter()
+            .find(|host| host.name == name)
+            .or_else(|| all.iter().find(|host| names_host(name, &host.name)));
+        host.cloned().with_context(|| {
+            format!("{name:?} is not a host that farhail or tasks.hosts knows. Those are {known}")
+        })
     }
 
     fn speaking_acp(name: &str, command: Vec<String>) -> Self {

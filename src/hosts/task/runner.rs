@@ -94,9 +94,7 @@ impl Task {
     async fn start(client: &Client, launch: &Launch, login: Login) -> anyhow::Result<(Self, TaskAgent)> {
         let (settings, folder) = (TaskSettings::of(client.home()), PathBuf::from(&launch.folder));
         ensure_listed(&settings, &folder)?;
-        let host = Startable::all(&settings).into_iter().find(|host| host.name == launch.host);
-        let host = host
-            .with_context(|| format!("{:?} is not a host that farhail or tasks.hosts knows", launch.host))?;
+        let host = Startable::named(&settings, &launch.host)?;
         let (agent, conversation) = launch.resume.clone().map(|it| (it.agent, it.conversation)).unzip();
         if let Some(id) = &conversation {
             ensure!(is_plain_id(id), "that session's id is not one that a host can be given");
@@ -201,8 +199,9 @@ impl Task {
 
     /// Returns when the task has no more reason to wait for a message.
     async fn rest(&mut self, agent: &TaskAgent) {
-        let since = clock::now();
-        while agent.is_own() && clock::now().since(since) < TASK_IDLE {
+        // An order to stop that comes between turns closes the task.
+        let (since, last_stop) = (clock::now(), agent.last_stop());
+        while agent.is_own() && agent.last_stop() == last_stop && clock::now().since(since) < TASK_IDLE {
             let Some(running) = &mut self.running else {
                 clock::sleep(IDLE_GLANCE).await;
                 continue;

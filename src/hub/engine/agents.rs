@@ -58,7 +58,11 @@ impl Transaction<'_> {
     pub fn enter(&mut self, caller: &ResolvedCaller) -> Result<KnownCaller> {
         let name = match self.store.name_in_use(&caller.agent)? {
             Some(name) => name,
-            None => self.free_name(&caller.name)?,
+            // An agent with hooks keeps its number to the end, since the person knows it by that.
+            None => match self.store.session(&caller.agent)?.filter(|session| session.label == caller.name) {
+                Some(session) => self.free_name(&session.agent.name)?,
+                None => self.free_name(&caller.name)?,
+            },
         };
         let agent = Agent { id: caller.agent.clone(), name };
         self.store.save_agent(&agent, caller.destinations.as_deref(), self.now)?;

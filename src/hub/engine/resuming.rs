@@ -25,15 +25,16 @@ impl Transaction<'_> {
         Ok(is_offered.then_some((machine, launch)))
     }
 
-    pub(super) fn latest_resumable(&self) -> Result<Option<Agent>> {
-        let mut sessions = self.store.sessions_alive_after(self.now - limits::OPEN_FOR)?;
+    /// The few agents that have ended last and can be resumed.
+    pub(super) fn latest_resumable(&self) -> Result<Vec<Agent>> {
+        let (mut sessions, mut agents) =
+            (self.store.sessions_alive_after(self.now - limits::OPEN_FOR)?, Vec::new());
         sessions.sort_by_key(|session| std::cmp::Reverse(session.skew.correct(session.activity.since)));
         for session in sessions.into_iter().take(20) {
-            if self.resumption(&session.agent.id)?.is_some() {
-                return Ok(Some(session.agent));
-            }
+            agents.extend(self.resumption(&session.agent.id)?.map(|_| session.agent));
         }
-        Ok(None)
+        agents.truncate(4);
+        Ok(agents)
     }
 
     /// What the person has written is in the agent's inbox already.
@@ -43,7 +44,12 @@ impl Transaction<'_> {
             .resumption(agent)?
             .and_then(|(id, launch)| Some((&offers.iter().find(|it| it.0.id == id)?.0, launch)));
         let Some((machine, launch)) = order else {
-            let words = format!("{name} is running again, or its folder is no longer listed.");
+            let why = if self.store.is_running(agent)? {
+                "is running already"
+            } else {
+                "cannot be resumed, because its folder or its host is no longer offered"
+            };
+            let words = format!("{name} {why}.");
             return if offers.is_empty() { Ok(()) } else { self.tell(Some(origin), words) };
         };
         if self.store.launches_on(&machine.id, self.now)?.iter().any(|other| other.resume == launch.resume) {

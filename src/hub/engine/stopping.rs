@@ -50,7 +50,10 @@ impl Transaction<'_> {
                     Some(StopOrder { id: RequestId::fresh(), typed_at: session.activity.typed_at });
                 self.store.save_session(&session, self.now)?;
                 self.changed.push(Topic::Orders);
-                return Ok(None);
+                let closes =
+                    session.activity.is_task && !session.is_busy() && !session.machine.is_out_of_reach();
+                return Ok(receipt(true, "was idle, and is being closed. A reply offers to resume it.")
+                    .filter(|_| closes));
             }
             Some(session) if !session.is_busy() => {
                 return Ok(receipt(true, "is idle, so there is nothing to stop."));

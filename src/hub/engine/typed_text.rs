@@ -48,7 +48,7 @@ impl Transaction<'_> {
             Route::AskWhich { doubt, mut options, text } => {
                 // Where a message cannot be quoted, this is the only way to write to an agent that has ended.
                 if options.contains(&Target::NextAgent) && self.may_steer(place)? {
-                    options.splice(..0, self.latest_resumable()?.map(Target::Inbox));
+                    options.splice(..0, self.latest_resumable()?.into_iter().map(Target::Inbox));
                 }
                 return Ok((self.ask_which(Reply { text, ..reply }, options)?, Some(doubt)));
             }

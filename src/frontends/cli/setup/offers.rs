@@ -48,12 +48,8 @@ pub async fn task_folders(home: &Home) -> anyhow::Result<()> {
         return Ok(());
     }
     let entries = |text: &str| text.split(',').map(|entry| entry.trim().to_owned()).collect::<Vec<_>>();
-    let check = move |text: &String| match entries(text)
-        .into_iter()
-        .find(|entry| TaskSettings::folders_of(entry).is_empty())
-    {
-        Some(entry) => Err(format!("{entry} names no folder. Start it with / or ~.")),
-        None => Ok(()),
+    let check = move |text: &String| {
+        entries(text).iter().try_for_each(|entry| TaskSettings::check_entry(entry).map(drop))
     };
     let typed: String = cliclack::input("Which folders? Put commas between them.")
         .placeholder("~/code/*")

@@ -29,6 +29,11 @@ async fn a_host_that_cannot_start_says_why_and_leaves_no_process() {
 async fn an_unknown_host_is_named() {
     let shop = Workshop::with(|settings| settings["tasks"]["host"] = json!("brewer")).await;
     assert_has(shop.command("/new shop bake", "Nothing was started").await.text, "brewer");
+    assert_has(
+        shop.command("/new shop Gemini CLI bake", "Nothing was started").await.text,
+        "`gemini` was not found",
+    );
+    shop.command("/new shop BAKER Code bake", "Did [bake]").await;
 }
 
 #[tokio::test]

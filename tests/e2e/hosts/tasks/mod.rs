@@ -77,7 +77,7 @@ fn runners(home: &Home) -> Vec<Pid> {
         folders.flat_map(|folder| fs::read_dir(folder.path().join("agents")).into_iter().flatten().flatten());
     let records = files.filter_map(|file| serde_json::from_slice::<Value>(&fs::read(file.path()).ok()?).ok());
     records
-        .filter(|it| it["is_task"] == true)
+        .filter(|it| it["activity"]["isTask"] == true)
         .filter_map(|it| Pid::from_raw(it["host"]["pid"].as_i64()? as i32))
         .collect()
 }

@@ -85,6 +85,10 @@ async fn a_stop_ends_the_turn_and_a_reply_goes_on() {
     shop.phone.owner().quote(&receipt, "go on");
     shop.phone.card("Did [go on]").await;
     assert_eq!(shop.hosts().len(), 1);
+
+    shop.command("/stop", "is being closed").await;
+    shop.assert_no_host_is_left().await;
+    crate::support::eventually("its end", async || shop.home.agents().await.is_empty().then_some(())).await;
 }
 
 #[tokio::test]
