@@ -127,12 +127,7 @@ async fn the_hub_stays_up_while_a_hooked_agent_runs_and_no_longer() {
     assert_eq!(home.hub_pid().await, hub);
     assert_has(phone.called("setMyCommands", 1).await, "agents");
     drop(host);
-    let has_gone = async || {
-        rustix::process::test_kill_process(hub)
-            .err()
-            .map(drop)
-            .or((!home.path.join("hub.sock").exists()).then_some(()))
-    };
+    let has_gone = async || (home.farhail(&["hub", "status"]).spawn().finish().await.code == 3).then_some(());
     eventually("the hub to exit", has_gone).await;
     phone.card("Died").await;
 }

@@ -112,6 +112,8 @@ mod with_a_clock {
             clock.set(offset);
             server.home.agents().await;
         }
+        // A new client makes the hub look at its timers, which it would otherwise do in some seconds.
+        server.home.agent("alpha").await.inbox().await;
         server.phone.card("laptop is out of reach").await;
         assert!(server.home.agents().await[0]["outOfReachSince"].is_string());
         link.recover();
