@@ -22,7 +22,7 @@ async fn bash_completes_commands_flags_and_values() {
     let script = home.file("farhail.bash", home.farhail(&["completions", "bash"]).succeeds().await.stdout);
     for (typed, offered) in [
         ("farhail noti", "notify"),
-        ("farhail hub st", "status stop"),
+        ("farhail hub st", "status start stop"),
         ("farhail self-test --na", "--name"),
         ("farhail ask --mul", "--multiple"),
         ("farhail completions z", "zsh"),
