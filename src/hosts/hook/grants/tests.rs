@@ -157,7 +157,7 @@ fn edits_to_the_project_reach_nothing_outside_it_and_no_settings() {
         "new/../../x",
         "/etc/hosts",
         ".git/hooks/x",
-        ".CLAUDE/settings.json",
+        ".VSCODE/settings.json",
     ] {
         assert!(!covers(path), "{path}");
     }
