@@ -162,9 +162,9 @@ need_test_tools() {
 
 # Copies of our own, never the machine's. No install script runs: the tests
 # start the native binaries from the platform packages.
-need_agent_hosts() {
-  local prefix=$tools/hosts
-  local packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @earendil-works/pi-coding-agent@1.11.0)
+need_from_npm() {
+  local prefix=$tools/$1
+  local packages=("${@:2}")
   need_node
   [[ -f $prefix/installed && $(<"$prefix/installed") == "${packages[*]}" ]] && return
   echo "Installing ${packages[*]} from npm into $prefix" >&2
@@ -174,17 +174,13 @@ need_agent_hosts() {
   echo "${packages[*]}" >"$prefix/installed"
 }
 
-# As above, for the hosts that only scripts/test-more-hosts runs.
+need_agent_hosts() {
+  need_from_npm hosts @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @earendil-works/pi-coding-agent@1.11.0
+}
+
+# Only scripts/test-more-hosts runs these.
 need_more_hosts() {
-  local prefix=$tools/more-hosts
-  local packages=(opencode-ai@1.19.5 @github/copilot@1.0.102 @qwen-code/qwen-code@0.15.10 @google/gemini-cli@0.72.0)
-  need_node
-  [[ -f $prefix/installed && $(<"$prefix/installed") == "${packages[*]}" ]] && return
-  echo "Installing ${packages[*]} from npm into $prefix" >&2
-  rm -rf "$prefix"
-  mkdir -p "$prefix"
-  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "${packages[@]}" >&2
-  echo "${packages[*]}" >"$prefix/installed"
+  need_from_npm more-hosts opencode-ai@1.19.5 @github/copilot@1.0.102 @qwen-code/qwen-code@0.15.10 @google/gemini-cli@0.72.0
 }
 
 need_tmux() {
